@@ -1,0 +1,164 @@
+//! What goes into the compiler and what comes out.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+/// One instruction set of one device, as its device file describes it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Target {
+    /// In LLVM's spelling.
+    pub triple: String,
+    pub cpu: String,
+    /// LLVM features beyond the CPU's, such as `+fast-gather`.
+    pub features: Vec<String>,
+    pub isa: Isa,
+    pub max_work_group_size: u32,
+    pub local_memory_bytes: u64,
+    /// For one work-item.
+    pub private_memory_bytes: u64,
+}
+
+/// The facts of an instruction set that the passes and kernel-lib go by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Isa {
+    /// 0 where there is no vector unit, and work-items run one at a time.
+    pub vector_bits: u32,
+    pub vector_registers: u32,
+    /// Fused multiply-add.
+    pub fma: bool,
+    /// `floor`, `ceil`, `trunc` and `rint`.
+    pub rounding: bool,
+    /// Conversion between `half` and `float`.
+    pub half_conversion: bool,
+    /// The smallest element, in bits, that masked loads and stores take; 0 where there are none.
+    pub masked_access_bits: u32,
+    pub mask_registers: bool,
+    pub gather: bool,
+    pub scatter: bool,
+    /// Stores that bypass the caches.
+    pub streaming_stores: bool,
+}
+
+/// Choices that hold for one program.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Settings {
+    /// A kernel's symbol is its name followed by this.
+    pub symbol_suffix: String,
+    /// Never fuse a multiplication with an addition, so that every ISA gives the same bits.
+    pub no_contract: bool,
+    /// Overrides the cost model. Width 1 does not vectorise at all.
+    pub gang_width: Option<u32>,
+    /// Names from [`crate::OPTIMISATIONS`] to switch off.
+    pub disabled: BTreeSet<String>,
+    /// Local sizes that the program is known to use.
+    pub local_sizes: Vec<[u32; 3]>,
+    /// Keep the front end's debug information. Without this, it only gives remarks their lines.
+    pub debug_info: bool,
+}
+
+/// A program compiled for one [`Target`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Compiled {
+    /// Position-independent, a section a function, with no undefined symbol and only the kernels global.
+    pub object: Vec<u8>,
+    /// In source order.
+    pub kernels: Vec<Kernel>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Kernel {
+    pub signature: Signature,
+    pub code: Code,
+    pub remarks: Vec<Remark>,
+}
+
+/// What a kernel's source says, and so the same for every ISA of a device.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signature {
+    pub name: String,
+    pub args: Vec<Arg>,
+    pub arg_block_bytes: u32,
+    pub required_local_size: Option<[u32; 3]>,
+    /// The answer to `CL_KERNEL_ATTRIBUTES`.
+    pub attributes: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Arg {
+    pub name: String,
+    pub type_name: String,
+    pub kind: ArgKind,
+    pub access: Access,
+    pub is_const: bool,
+    pub is_restrict: bool,
+    pub is_volatile: bool,
+    /// False only where the kernel cannot write through the argument.
+    pub may_write: bool,
+    /// Its place in the argument block.
+    pub offset: u32,
+    pub bytes: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ArgKind {
+    Value,
+    Global,
+    Constant,
+    Local,
+    /// [`Arg::type_name`] says which type of image.
+    Image,
+    Sampler,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Access {
+    None,
+    ReadOnly,
+    WriteOnly,
+    ReadWrite,
+}
+
+/// What a launcher must know of one ISA's code for a kernel.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Code {
+    /// A function of type [`clbake_format::abi::KernelFn`].
+    pub symbol: String,
+    /// The kernel's own part of scratch, a multiple of its alignment. `local` arguments go after it.
+    pub scratch_bytes: u64,
+    /// `local` variables declared in the kernel; part of `scratch_bytes`.
+    pub local_memory_bytes: u64,
+    /// For one work-item.
+    pub private_memory_bytes: u64,
+    pub max_work_group_size: u32,
+    /// The work-items that run at once, by dimension. Multiples of it run fastest.
+    pub gang: [u32; 3],
+    /// Set where the kernel cannot tell its work-groups apart. The launcher may then replace the
+    /// local size by any other, dividing the global size or not, and this one suits the caches.
+    pub free_tile: Option<[u32; 3]>,
+    /// The launch flags that the code looks at; the others are not worth working out.
+    pub launch_flags: u32,
+    pub prints: bool,
+    /// Why the kernel runs one work-item at a time on a target that has vectors.
+    pub scalar_reason: Option<String>,
+}
+
+/// Something slow that is left in a kernel.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Remark {
+    /// File and line, where the front end gave line tables.
+    pub place: Option<(String, u32)>,
+    pub text: String,
+}
+
+/// Why a program cannot be compiled.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The user's to mend: recursion, an undefined function, too much memory.
+    #[error("{message}\n  help: {help}")]
+    Program { message: String, help: String },
+    /// LLVM refused the target or the bitcode.
+    #[error("LLVM: {0}")]
+    Llvm(String),
+}
