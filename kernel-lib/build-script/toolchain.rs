@@ -12,7 +12,8 @@ use crate::{Result, SOURCES};
 const LLVM_PREFIX: &str = "LLVM_SYS_221_PREFIX";
 
 const CLANG_OPTIONS: &str = "-x cl -cl-std=CL3.0 -O2 -Xclang -disable-llvm-passes -emit-llvm -c -I . \
-    -Wall -Werror -Wno-unused-function -fno-ident -fomit-frame-pointer -fno-convergent-functions -fno-strict-aliasing -fwrapv \
+    -Wall -Werror -Wno-unused-function -Wno-bitwise-conditional-parentheses \
+    -fno-ident -fomit-frame-pointer -fno-convergent-functions -fno-strict-aliasing -fwrapv \
     -cl-fp32-correctly-rounded-divide-sqrt -Xclang -no-enable-noundef-analysis -Xclang -disable-lifetime-markers \
     -Xclang -cl-ext=-all,+cl_khr_fp64,+__opencl_c_fp64,+cl_khr_fp16,+__opencl_c_int64,+__opencl_c_images,\
     +cl_khr_3d_image_writes,+__opencl_c_3d_image_writes,+cl_khr_byte_addressable_store,\
@@ -96,16 +97,13 @@ fn find_tool(name: &str) -> Result<PathBuf> {
 /// Each of these tools reads all of its input before it writes, so the pipes cannot deadlock.
 fn run(tool: &Path, options: &str, input: &[u8]) -> Result<Vec<u8>> {
     let mut command = Command::new(tool);
-    command
-        .args(options.split_whitespace())
-        .current_dir(SOURCES)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped());
+    command.args(options.split_whitespace()).current_dir(SOURCES);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().map_err(|error| format!("cannot run {}: {error}", tool.display()))?;
     child.stdin.take().ok_or("no pipe to the tool")?.write_all(input)?;
     let output = child.wait_with_output()?;
     if !output.status.success() {
-        return Err(format!("{} failed: {}", tool.display(), output.status).into());
+        return Err(format!("{} failed:\n{}", tool.display(), String::from_utf8_lossy(&output.stderr)).into());
     }
     Ok(output.stdout)
 }

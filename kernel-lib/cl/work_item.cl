@@ -35,6 +35,11 @@ BUILTIN size_t get_local_linear_id(void) {
 BARRIER void barrier(cl_mem_fence_flags flags) { __clbake_barrier(); }
 BARRIER void work_group_barrier(cl_mem_fence_flags flags) { __clbake_barrier(); }
 BARRIER void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) { __clbake_barrier(); }
+BARRIER void wait_group_events(int count, event_t *events) { __clbake_barrier(); }
+// clang declares this one with a generic pointer, even in a language that has none.
+BARRIER void wait_group_events(int count, __attribute__((address_space(4))) event_t *events) {
+    __clbake_barrier();
+}
 
 // One thread runs a whole work-group, so local memory needs no fence.
 #define FENCE(flags, order)                                                                          \
