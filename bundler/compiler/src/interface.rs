@@ -26,6 +26,8 @@ pub struct Isa {
     /// 0 where there is no vector unit, and work-items run one at a time.
     pub vector_bits: u32,
     pub vector_registers: u32,
+    /// Vectors of `double`.
+    pub double_vectors: bool,
     /// Fused multiply-add.
     pub fma: bool,
     /// `floor`, `ceil`, `trunc` and `rint`.
@@ -161,4 +163,10 @@ pub enum Error {
     /// LLVM refused the target or the bitcode.
     #[error("LLVM: {0}")]
     Llvm(String),
+}
+
+impl Error {
+    pub(crate) fn program(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::Program { message: message.into(), help: help.into() }
+    }
 }

@@ -1,20 +1,125 @@
 //! clbake's kernel compiler: SPIR bitcode in, vectorised work-group functions out.
+//!
+//! `program` links and inlines, `kernel` lists the passes, `plan` is the cost model, `widen` writes a
+//! gang's code and `wrap` the loops around it.
 
+mod analysis;
+mod idioms;
 mod interface;
+mod item;
+mod kernel;
+mod llvm;
+mod optimisations;
+mod passes;
+mod plan;
+mod program;
+mod scratch;
+mod widen;
+mod wrap;
+
+use object::{Object, ObjectSymbol};
 
 pub use interface::*;
+use llvm::{Context, Machine, Module};
+pub use optimisations::OPTIMISATIONS;
+use optimisations::Optimisation;
 
-/// The optimisations that [`Settings::disabled`] can name.
-pub const OPTIMISATIONS: &[&str] = &[];
+/// SPIR's numbers for the address spaces. Private is 0.
+mod space {
+    pub const GLOBAL: u32 = 1;
+    pub const CONSTANT: u32 = 2;
+    pub const LOCAL: u32 = 3;
+}
+
+/// Cleans up after widening and wrapping.
+const FINISH: &str = "sroa,early-cse<memssa>,simplifycfg,instcombine,adce,jump-threading,simplifycfg,\
+    loop-mssa(licm<allowspeculation>,loop-rotate,licm<allowspeculation>,simple-loop-unswitch<no-nontrivial;trivial>),\
+    simplifycfg,instcombine,loop(indvars,loop-deletion),gvn,instcombine,loop-mssa(licm<allowspeculation>),adce,simplifycfg";
 
 /// The version of the LLVM that is linked, such as `22.1.0`.
 pub fn llvm_version() -> String {
-    "22".to_owned()
+    llvm::version()
 }
 
 /// Links the front end's modules with kernel-lib and compiles every kernel in them.
 ///
 /// Calls from several threads are independent.
-pub fn compile(_modules: &[&[u8]], _target: &Target, _settings: &Settings) -> Result<Compiled, Error> {
-    Err(Error::Llvm("no back end is linked".to_owned()))
+pub fn compile(modules: &[&[u8]], target: &Target, settings: &Settings) -> Result<Compiled, Error> {
+    let _context = Context::enter();
+    let machine = Machine::new(target)?;
+    let (module, kernels) = lower(modules, &machine, target, settings)?;
+    let object = machine.emit_object(&module)?;
+    check_self_contained(&object)?;
+    Ok(Compiled { object, kernels })
+}
+
+/// The LLVM IR that [`compile`] hands to the code generator.
+pub fn final_ir(modules: &[&[u8]], target: &Target, settings: &Settings) -> Result<String, Error> {
+    let _context = Context::enter();
+    let machine = Machine::new(target)?;
+    let (module, _) = lower(modules, &machine, target, settings)?;
+    Ok(module.to_string())
+}
+
+fn lower(
+    modules: &[&[u8]],
+    machine: &Machine,
+    target: &Target,
+    settings: &Settings,
+) -> Result<(Module, Vec<Kernel>), Error> {
+    let program::Program { module, kernels: sources } = program::prepare(modules, machine, target, settings)?;
+    let (mut kernels, mut functions) = (Vec::new(), Vec::new());
+    for (source, signature) in sources {
+        let (kernel, own) =
+            kernel::KernelCompiler { kernel: source, machine, target, settings }.compile(signature)?;
+        source.0.make_internal();
+        source.0.set_name("");
+        kernels.push(kernel);
+        functions.push(own);
+    }
+    for (kernel, own) in kernels.iter().zip(&functions) {
+        // Any helper or constant of the same name is private, and gives way.
+        module.global(&kernel.code.symbol).inspect(|other| other.set_name(""));
+        own[0].0.set_name(&kernel.code.symbol);
+    }
+    module.strip_source_places();
+    machine.run_on_module(&module, "globaldce");
+    module.verify()?;
+    machine.run_on_module(&module, "always-inline,globaldce");
+    for function in module.definitions() {
+        passes::memory_copies::lower_memory_copies(function);
+        passes::local_atomics::lower_local_atomics(function);
+        machine.run(function, FINISH);
+        let isa = target.isa;
+        if isa.vector_bits > 0 && !isa.mask_registers && Optimisation::WideMasks.is_on(settings) {
+            passes::masks::widen_masks(function, plan::register_lanes(isa));
+            machine.run(function, "adce");
+        }
+        function.0.set_section(&format!(".text.{}", function.name()));
+    }
+    machine.run_on_module(&module, "globaldce");
+    module.verify()?;
+    Ok((module, kernels))
+}
+
+/// Kernels run where there is no C library, so a call that LLVM made up must not slip through.
+fn check_self_contained(object: &[u8]) -> Result<(), Error> {
+    let file = object::File::parse(object).map_err(|error| Error::Llvm(error.to_string()))?;
+    match file
+        .symbols()
+        .filter(ObjectSymbol::is_undefined)
+        .filter_map(|symbol| symbol.name().ok())
+        .find(|name| !name.is_empty())
+    {
+        Some(name) => Err(Error::program(
+            format!("the compiled program calls `{name}`, which the device does not have"),
+            "use OpenCL's built-in functions in place of clang's `__builtin_` ones",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// ` (file:line)`, or nothing where that is not known.
+fn place_of(instruction: llvm::Value) -> String {
+    instruction.place().map(|(file, line)| format!(" ({file}:{line})")).unwrap_or_default()
 }

@@ -30,6 +30,10 @@ pub const STATUS_OK: u32 = 0;
 /// The alignment of `long16`, OpenCL's widest type.
 pub const SCRATCH_ALIGN: usize = 128;
 
+/// Scratch goes on for this many bytes past the kernel's own part and its `local` arguments, so that
+/// the idle lanes of a vector access stay in memory that the thread owns.
+pub const SCRATCH_SLACK: usize = 512;
+
 /// No buffer or image may be larger. Two 32-bit indices that wrap between neighbouring work-items
 /// then cannot both be in bounds, so the vectoriser needs no test for it.
 pub const MAX_BUFFER_BYTES: u64 = (1 << 32) - (1 << 20);

@@ -1,0 +1,100 @@
+//! What a kernel does with its buffers.
+
+use super::address;
+use super::cfg::Cfg;
+use super::guesses::closure;
+use crate::item::{Input, Item};
+use crate::llvm::{Op, Place, Value};
+use crate::{ArgKind, Signature, space};
+
+/// The pointers that an instruction may read through and write through.
+fn reads_and_writes(instruction: Value) -> (Vec<Value>, Vec<Value>) {
+    let address = Vec::from_iter(instruction.address());
+    match instruction.op() {
+        Some(Op::LLVMLoad) => (address, Vec::new()),
+        Some(Op::LLVMStore) => (Vec::new(), address),
+        Some(Op::LLVMCall) => {
+            let pointers: Vec<Value> =
+                instruction.operands().into_iter().filter(|operand| operand.ty().is_pointer()).collect();
+            let writes =
+                pointers.iter().copied().take(usize::from(instruction.intrinsic().is_some())).collect();
+            (pointers, writes)
+        }
+        _ => (address.clone(), address),
+    }
+}
+
+/// Tells whether an argument may be among the objects behind some global pointers.
+fn reach(pointers: impl Iterator<Item = Value>) -> impl Fn(Value) -> bool {
+    let global = pointers.filter(|pointer| pointer.ty().address_space() == space::GLOBAL);
+    let objects: Option<Vec<Vec<Value>>> = global.map(address::objects).collect();
+    move |arg| objects.as_ref().is_none_or(|objects| objects.iter().any(|objects| objects.contains(&arg)))
+}
+
+/// Clears `may_write` for the buffers that the kernel only reads.
+pub fn note_unwritten(item: &Item, signature: &mut Signature) {
+    let is_written = reach(
+        item.function.instructions().into_iter().flat_map(|instruction| reads_and_writes(instruction).1),
+    );
+    for (index, arg) in signature.args.iter_mut().enumerate().filter(|(_, arg)| arg.kind == ArgKind::Global) {
+        arg.may_write = is_written(item.param(Input::Arg(index)));
+    }
+}
+
+/// The buffers that no region reads. They are unlikely to be needed again soon.
+pub fn write_only_args(regions: &[Item]) -> Vec<Input> {
+    let is_global = |&(input, param): &(Input, Value)| {
+        matches!(input, Input::Arg(_))
+            && param.ty().is_pointer()
+            && param.ty().address_space() == space::GLOBAL
+    };
+    let mut args: Vec<Input> = regions[0].params().filter(is_global).map(|(input, _)| input).collect();
+    for region in regions {
+        let is_read = reach(
+            region
+                .function
+                .instructions()
+                .into_iter()
+                .flat_map(|instruction| reads_and_writes(instruction).0),
+        );
+        args.retain(|&arg| !is_read(region.param(arg)));
+    }
+    args
+}
+
+/// Whether a loop keeps storing to one place in a buffer, which could wait if no other buffer overlapped it.
+pub fn accumulates_in_memory(cfg: &Cfg) -> bool {
+    cfg.loops.iter().any(|range| {
+        let is_fixed = |pointer: Value| {
+            closure([pointer], |part| cfg.is_inside(part, range)).into_iter().all(super::rules::is_pure)
+        };
+        let stores = range
+            .clone()
+            .flat_map(|block| cfg.blocks[block].instructions())
+            .filter(|store| store.is(Op::LLVMStore));
+        stores
+            .filter_map(Value::address)
+            .any(|pointer| pointer.ty().address_space() == space::GLOBAL && is_fixed(pointer))
+    })
+}
+
+/// Holds for launches with [`clbake_format::abi::launch::DISJOINT_BUFFERS`].
+pub fn declare_disjoint(item: &Item, signature: &Signature) {
+    for (index, _) in signature
+        .args
+        .iter()
+        .enumerate()
+        .filter(|(_, arg)| matches!(arg.kind, ArgKind::Global | ArgKind::Constant))
+    {
+        item.function.add_attribute(Place::Param(item.position(Input::Arg(index))), "noalias");
+    }
+}
+
+/// Whether two objects cannot overlap where one is written.
+pub fn are_distinct(item: &Item, a: Value, b: Value) -> bool {
+    let is_alone = |object: Value| {
+        item.input_of(object)
+            .is_some_and(|input| item.function.has_attribute(Place::Param(item.position(input)), "noalias"))
+    };
+    a.ty().address_space() != b.ty().address_space() || a != b && is_alone(a) && is_alone(b)
+}

@@ -1,0 +1,196 @@
+//! The code of one work-item, as a function of everything that it can ask for.
+
+use crate::idioms::inlined_sibling;
+use crate::llvm::{Builder, Function, Machine, Op, Place, Type, Value};
+use crate::space;
+
+/// Launches whose ids all stay below this get the vectorised code, which holds ids in 32 bits.
+pub const NARROW_ID_LIMIT: i64 = (1 << 31) - (1 << 16);
+
+/// What a parameter of an [`Item`] stands for. The numbers are dimensions, where not said otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// A kernel argument, by position.
+    Arg(usize),
+    GlobalId(usize),
+    LocalId(usize),
+    GroupId(usize),
+    GlobalSize(usize),
+    LocalSize(usize),
+    NumGroups(usize),
+    GlobalOffset(usize),
+    WorkDim,
+    Scratch,
+    /// Scratch again, in the local address space.
+    LocalMemory,
+    Context,
+    /// Whether outputs should bypass the caches.
+    Streaming,
+    /// The work-item's place among those alive at once: its group if there are barriers, else its gang.
+    Seat,
+    SeatsPerRow,
+    /// At least the number of seats.
+    SeatCount,
+    /// A value that the group keeps across barriers, by slot.
+    Kept(usize),
+    /// Where to put that value for the next region.
+    KeptSlot(usize),
+    /// Where to put the number of the next region.
+    NextRegion,
+}
+
+impl Input {
+    /// The primitives of kernel-lib that take a dimension.
+    const QUERIES: [(&str, fn(usize) -> Input); 7] = [
+        ("__clbake_global_id", Input::GlobalId),
+        ("__clbake_local_id", Input::LocalId),
+        ("__clbake_group_id", Input::GroupId),
+        ("__clbake_global_size", Input::GlobalSize),
+        ("__clbake_local_size", Input::LocalSize),
+        ("__clbake_num_groups", Input::NumGroups),
+        ("__clbake_global_offset", Input::GlobalOffset),
+    ];
+
+    pub fn tells_groups_apart(self) -> bool {
+        matches!(self, Self::LocalId(_) | Self::GroupId(_) | Self::LocalSize(_) | Self::NumGroups(_))
+    }
+
+    /// Whether it differs between work-items of one group.
+    pub fn is_per_item(self) -> bool {
+        matches!(self, Self::GlobalId(_) | Self::LocalId(_) | Self::Seat)
+    }
+}
+
+/// A function with no result whose parameters are [`Input`]s.
+#[derive(Clone)]
+pub struct Item {
+    pub function: Function,
+    pub inputs: Vec<Input>,
+}
+
+impl Item {
+    /// Copies a kernel. With `narrow_ids`, its ids and sizes are 32-bit and below [`NARROW_ID_LIMIT`].
+    pub fn from_kernel(kernel: Function, narrow_ids: bool, machine: &Machine) -> Self {
+        let usize = kernel.layout().usize();
+        let id = if narrow_ids { Type::int(32) } else { usize };
+        let args = kernel.param_types().into_iter().enumerate().map(|(index, ty)| (Input::Arg(index), ty));
+        let queries = Input::QUERIES.iter().flat_map(|&(_, input)| (0..3).map(input)).chain([Input::WorkDim]);
+        let others = [
+            (Input::Scratch, Type::pointer(0)),
+            (Input::LocalMemory, Type::pointer(space::LOCAL)),
+            (Input::Context, Type::pointer(0)),
+            (Input::Streaming, Type::bool()),
+            (Input::Seat, usize),
+            (Input::SeatsPerRow, usize),
+            (Input::SeatCount, usize),
+        ];
+        let (inputs, types): (Vec<_>, Vec<_>) =
+            args.chain(queries.map(|input| (input, id))).chain(others).unzip();
+        let item = Self { function: inlined_sibling(kernel, "item", Type::void(), &types), inputs };
+        for (index, input) in item.inputs.iter().enumerate() {
+            item.function.add_attribute(Place::Param(index), "noundef");
+            match input {
+                Input::Arg(_) => {}
+                _ if narrow_ids && types[index] == id => {
+                    item.function.set_range(index, 0, NARROW_ID_LIMIT as u64)
+                }
+                _ => {}
+            }
+        }
+        item.copy_body(kernel);
+        machine.run(item.function, "sroa,early-cse,simplifycfg");
+        item.answer_queries();
+        item
+    }
+
+    fn copy_body(&self, kernel: Function) {
+        let builder = Builder::at_end(self.function.add_block(""));
+        let mut map = rustc_hash::FxHashMap::default();
+        for (index, (param, mut stand_in)) in
+            kernel.params().into_iter().zip(self.function.params()).enumerate()
+        {
+            if let Some(ty) = kernel.by_value_type(index) {
+                // Each work-item may change its own copy. LLVM drops the copy where none does.
+                self.function.add_attribute(Place::Param(index), "noalias");
+                self.function.add_attribute(Place::Param(index), "readonly");
+                let (shared, align) = (stand_in, kernel.layout().align(ty));
+                self.function.set_param_align(index, align);
+                stand_in = builder.slot(ty).set_align(align);
+                builder
+                    .copy_memory(stand_in, shared, kernel.layout().size(ty))
+                    .set_argument_align(0, align)
+                    .set_argument_align(1, align);
+            }
+            map.insert(param, stand_in);
+        }
+        crate::idioms::copy_blocks(&kernel.blocks(), self.function, &mut map);
+        let start = map[&kernel.entry().as_value()].as_block().expect("a block's copy is a block");
+        builder.jump(start);
+        let top = Builder::at_start(self.function.entry());
+        start
+            .instructions()
+            .into_iter()
+            .filter(|local| local.is(Op::LLVMAlloca))
+            .for_each(|local| top.take(local));
+    }
+
+    fn answer_queries(&self) {
+        for call in self.function.instructions() {
+            let Some(name) = call.callee().map(Function::name) else { continue };
+            let input = match Input::QUERIES.iter().find(|(query, _)| *query == name) {
+                Some((_, input)) => {
+                    call.operand(0).as_int().filter(|dim| (0..3).contains(dim)).map(|dim| input(dim as usize))
+                }
+                None => (name == "__clbake_work_dim").then_some(Input::WorkDim),
+            };
+            if let Some(input) = input {
+                let answer = Builder::before(call).resize(self.param(input), call.ty());
+                call.replace_and_erase(answer);
+            }
+        }
+    }
+
+    /// For a kernel that only launches with this local size. Its ids must be narrow.
+    pub fn fix_local_size(&self, dimension: usize, size: u32) {
+        let (id, local_size) =
+            (self.param(Input::LocalId(dimension)), self.param(Input::LocalSize(dimension)));
+        local_size.replace_uses(local_size.ty().constant(size.into()));
+        self.function.set_range(self.position(Input::LocalId(dimension)), 0, size.into());
+        if size == 1 {
+            id.replace_uses(id.ty().zero());
+        }
+    }
+
+    /// An empty item with further inputs.
+    pub fn extended(&self, name: &str, more: &[(Input, Type)]) -> Self {
+        let known = self.inputs.iter().copied().zip(self.function.param_types());
+        let (inputs, types): (Vec<_>, Vec<_>) = known.chain(more.iter().copied()).unzip();
+        let function = inlined_sibling(self.function, name, Type::void(), &types);
+        function.copy_param_attributes(self.function);
+        Self { function, inputs }
+    }
+
+    pub fn position(&self, input: Input) -> usize {
+        self.inputs.iter().position(|&known| known == input).unwrap_or_else(|| panic!("no input {input:?}"))
+    }
+
+    pub fn param(&self, input: Input) -> Value {
+        self.function.param(self.position(input))
+    }
+
+    pub fn params(&self) -> impl Iterator<Item = (Input, Value)> {
+        self.inputs.iter().copied().zip(self.function.params())
+    }
+
+    pub fn input_of(&self, value: Value) -> Option<Input> {
+        value.is_param().then(|| self.params().find(|&(_, param)| param == value))?.map(|(input, _)| input)
+    }
+
+    pub fn uses(&self, input: Input) -> bool {
+        self.param(input).is_used()
+    }
+
+    pub fn uses_dimension(&self, dimension: usize) -> bool {
+        self.uses(Input::GlobalId(dimension)) || self.uses(Input::LocalId(dimension))
+    }
+}

@@ -1,0 +1,306 @@
+//! Compiles one kernel: the passes, in order.
+
+use std::collections::BTreeSet;
+
+use clbake_format::abi::{SCRATCH_SLACK, launch};
+
+use crate::analysis::cfg::Cfg;
+use crate::analysis::guesses::Guesses;
+use crate::analysis::shapes::{Among, Shapes};
+use crate::analysis::{buffers, spin};
+use crate::item::{Input, Item};
+use crate::llvm::{Function, Machine, Place};
+use crate::passes::barriers::{self, Regions};
+use crate::passes::local_variables::LocalVariables;
+use crate::passes::{
+    self, canonicalise, global_ids, memory_copies, merge_accesses, printf, private_arrays, rows,
+};
+use crate::plan::{self, Axes, Limits, Tile};
+use crate::scratch::Scratch;
+use crate::widen::{self, Version};
+use crate::wrap::{self, Body, Runner};
+use crate::{Code, Error, Kernel, Optimisation, Remark, Settings, Signature, Target};
+
+/// Simplifies a work-item's code, and unrolls what makes private arrays registers. No pass here
+/// duplicates a barrier under a branch, as barriers are convergent.
+const SIMPLIFY: &str = "sroa,early-cse<memssa>,instcombine,simplifycfg,reassociate,\
+    loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm<allowspeculation>),\
+    simplifycfg,instcombine,loop(loop-deletion,loop-unroll-full),sroa,gvn,sccp,instcombine,correlated-propagation,\
+    loop-mssa(licm<allowspeculation>),dse,adce,simplifycfg<hoist-common-insts;sink-common-insts>,instcombine";
+const TIDY: &str = "early-cse<memssa>,instcombine,simplifycfg,loop-mssa(licm<allowspeculation>),adce";
+/// A group's private arrays take no more than this, if that takes smaller groups.
+const PRIVATE_BYTES_PER_GROUP: u64 = 64 << 20;
+
+pub struct KernelCompiler<'a> {
+    pub kernel: Function,
+    pub machine: &'a Machine,
+    pub target: &'a Target,
+    pub settings: &'a Settings,
+}
+
+/// A version of the kernel, with what it needs of a launch.
+struct Built {
+    body: Body,
+    scratch: Scratch,
+    needs_disjoint_buffers: bool,
+    ignores_groups: bool,
+    remarks: BTreeSet<Remark>,
+}
+
+/// What the versions of a kernel have in common.
+struct Shared<'a> {
+    signature: &'a Signature,
+    locals: LocalVariables,
+    scratch: Scratch,
+    has_barriers: bool,
+    max_group_size: u32,
+}
+
+impl KernelCompiler<'_> {
+    /// Also gives the functions that it leaves for the code generator.
+    pub fn compile(&self, mut signature: Signature) -> Result<(Kernel, Vec<Function>), Error> {
+        let wants_gangs = self.target.isa.vector_bits > 0 && self.settings.gang_width != Some(1);
+        let mut scratch = Scratch::default();
+        scratch.reserve(if wants_gangs { SCRATCH_SLACK as u64 } else { 0 }, 1);
+        let locals = LocalVariables::lay_out(self.kernel, &mut scratch, wants_gangs);
+        let single = Item::from_kernel(self.kernel, false, self.machine);
+        let prints = printf::lower_printf(&single);
+        let private_bytes = private_arrays::private_bytes(single.function);
+        self.check_limits(&signature, locals.bytes, private_bytes)?;
+        buffers::note_unwritten(&single, &mut signature);
+        let has_barriers = single.function.instructions().into_iter().any(barriers::is_barrier);
+        let max_group_size = self.max_group_size(&signature, if has_barriers { private_bytes } else { 0 });
+        let shared = Shared { signature: &signature, locals, scratch, has_barriers, max_group_size };
+
+        let symbol = format!("{}{}", signature.name, self.settings.symbol_suffix);
+        let entry = wrap::kernel_function(self.kernel, "clbake.entry");
+        let one_at_a_time = self.one_at_a_time(single, &shared);
+        let (gangs, scalar_reason) = match wants_gangs.then(|| self.in_gangs(&shared)) {
+            Some(Ok(gangs)) => (Some(gangs), None),
+            other => (None, other.and_then(Result::err)),
+        };
+        let fallback = gangs.as_ref().map(|gangs| {
+            let fallback = wrap::kernel_function(self.kernel, &format!("{symbol}.one_at_a_time"));
+            fallback.0.make_internal();
+            fallback.add_attribute(Place::Function, "noinline");
+            wrap::wrap(fallback, self.kernel, &signature, &one_at_a_time.body, None);
+            (fallback, gangs.needs_disjoint_buffers)
+        });
+        let scratch_bytes = one_at_a_time.scratch.bytes();
+        let main = gangs.unwrap_or(one_at_a_time);
+        wrap::wrap(entry, self.kernel, &signature, &main.body, fallback);
+
+        let flag = |is_used: bool, flag: usize| if is_used { flag as u32 } else { 0 };
+        let code = Code {
+            symbol,
+            scratch_bytes: scratch_bytes.max(main.scratch.bytes()),
+            local_memory_bytes: shared.locals.bytes,
+            private_memory_bytes: private_bytes,
+            max_work_group_size: max_group_size,
+            gang: gang_of(&main.body),
+            free_tile: main.ignores_groups.then(|| plan::free_tile(gang_of(&main.body), main.body.axes)),
+            launch_flags: flag(main.needs_disjoint_buffers, launch::DISJOINT_BUFFERS)
+                | flag(main.body.streams, launch::STREAMING),
+            prints,
+            scalar_reason,
+        };
+        let functions = [entry].into_iter().chain(fallback.map(|(function, _)| function)).collect();
+        Ok((Kernel { signature, code, remarks: main.remarks.into_iter().collect() }, functions))
+    }
+
+    fn check_limits(&self, signature: &Signature, local_bytes: u64, private_bytes: u64) -> Result<(), Error> {
+        let group_size = signature
+            .required_local_size
+            .map_or(1, |size| size.map(u64::from).into_iter().fold(1, u64::saturating_mul));
+        let limits = [
+            (
+                local_bytes,
+                self.target.local_memory_bytes,
+                "bytes of local memory",
+                "make its `local` arrays smaller",
+            ),
+            (
+                private_bytes,
+                self.target.private_memory_bytes,
+                "bytes of private memory a work-item",
+                "move its large arrays into a `global` buffer",
+            ),
+            (
+                group_size,
+                self.target.max_work_group_size.into(),
+                "work-items a group",
+                "lower its `reqd_work_group_size`",
+            ),
+        ];
+        match limits.into_iter().find(|(needed, limit, ..)| needed > limit) {
+            Some((needed, limit, what, cure)) => Err(Error::program(
+                format!("kernel `{}` needs {needed} {what}, and the device allows {limit}", signature.name),
+                format!("{cure}, or raise the limit in a device file"),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn max_group_size(&self, signature: &Signature, private_bytes: u64) -> u32 {
+        let affordable =
+            1 << (PRIVATE_BYTES_PER_GROUP / private_bytes.max(1)).clamp(1, u32::MAX.into()).ilog2();
+        signature
+            .required_local_size
+            .map_or(self.target.max_work_group_size.min(affordable), |size| size.into_iter().product())
+    }
+
+    fn is_on(&self, optimisation: Optimisation) -> bool {
+        optimisation.is_on(self.settings)
+    }
+
+    /// The version that assumes nothing, and that the tests hold the others to.
+    fn one_at_a_time(&self, item: Item, shared: &Shared) -> Built {
+        let ignores_groups = ignores_groups(&item, shared);
+        self.machine.run(item.function, SIMPLIFY);
+        let (Regions { regions, kept }, scratch) = self.cut(&item, shared, 1);
+        let body = Body {
+            regions: regions.into_iter().map(|region| (region, Runner::Single)).collect(),
+            kept,
+            axes: [0, 1, 2],
+            streams: false,
+        };
+        Built { body, scratch, needs_disjoint_buffers: false, ignores_groups, remarks: BTreeSet::new() }
+    }
+
+    /// Fails with the reason why work-items cannot run together.
+    fn in_gangs(&self, shared: &Shared) -> Result<Built, String> {
+        let item = Item::from_kernel(self.kernel, true, self.machine);
+        printf::lower_printf(&item);
+        if self.is_on(Optimisation::FreeTiles) {
+            global_ids::recognise_global_ids(&item);
+            self.machine.run(item.function, "adce");
+        }
+        let ignores_groups = self.is_on(Optimisation::FreeTiles) && ignores_groups(&item, shared);
+        for (dimension, size) in
+            shared.signature.required_local_size.into_iter().flatten().enumerate().filter(|_| !ignores_groups)
+        {
+            item.fix_local_size(dimension, size);
+        }
+        self.machine.run(item.function, SIMPLIFY);
+        canonicalise(item.function, self.machine);
+        let needs_disjoint_buffers = !shared.has_barriers
+            && self.is_on(Optimisation::DisjointBuffers)
+            && buffers::accumulates_in_memory(&Cfg::of(item.function));
+        if needs_disjoint_buffers {
+            buffers::declare_disjoint(&item, shared.signature);
+            self.machine
+                .run(item.function, "gvn,loop-mssa(licm<allowspeculation>),dse,instcombine,simplifycfg");
+        }
+        passes::split_vectors(item.function, self.machine);
+        canonicalise(item.function, self.machine);
+        let cfg = Cfg::of(item.function);
+        if let Some(access) = spin::find_spin(&cfg) {
+            return Err(format!("a loop waits for another work-item{}", crate::place_of(access)));
+        }
+        widen::can_widen(&item)?;
+        let axes = if self.is_on(Optimisation::AnyAxis) {
+            plan::choose_axes(&item, &cfg, self.target.isa, shared.signature)
+        } else {
+            [0, 1, 2]
+        };
+        let limits = plan::Limits::of(
+            &item,
+            axes,
+            ignores_groups,
+            shared.has_barriers,
+            shared.signature,
+            self.settings,
+        );
+
+        let (Regions { regions, kept }, scratch) = self.cut(&item, shared, plan::MAX_WIDTH);
+        let (mut remarks, mut streams) = (BTreeSet::new(), false);
+        let may_stream = self.target.isa.streaming_stores && self.is_on(Optimisation::StreamingStores);
+        let streamed = if may_stream { buffers::write_only_args(&regions) } else { Vec::new() };
+        let widen = |region: Item| {
+            let runner = self.widen(&region, axes, limits, &streamed, &mut remarks);
+            streams |= matches!(runner, Runner::Gangs { full: Some((full, _)), .. } if full.param(region.position(Input::Streaming)).is_used());
+            (region, runner)
+        };
+        let regions = regions.into_iter().map(widen).collect();
+        Ok(Built {
+            body: Body { regions, kept, axes, streams },
+            scratch,
+            needs_disjoint_buffers,
+            ignores_groups,
+            remarks,
+        })
+    }
+
+    /// Moves all memory of the item's own into scratch, and cuts it at barriers.
+    fn cut(&self, item: &Item, shared: &Shared, width: u32) -> (Regions, Scratch) {
+        let mut scratch = shared.scratch;
+        let seats = if shared.has_barriers { shared.max_group_size + wrap::SPARE_SEATS } else { width };
+        memory_copies::lower_memory_copies(item.function);
+        shared.locals.move_to_scratch(item);
+        private_arrays::move_to_scratch(item, &mut scratch, seats);
+        passes::relax_alignment(item.function);
+        (barriers::cut_at_barriers(item, &mut scratch, seats, self.machine), scratch)
+    }
+
+    fn widen(
+        &self,
+        region: &Item,
+        axes: Axes,
+        limits: Limits,
+        streamed: &[Input],
+        remarks: &mut BTreeSet<Remark>,
+    ) -> Runner {
+        let (isa, checks) = (self.target.isa, self.is_on(Optimisation::CheckedShapes));
+        let among = |width| Among::Gang { axis: axes[0], width, checks };
+        self.machine.run(region.function, TIDY);
+        canonicalise(region.function, self.machine);
+        let cfg = Cfg::of(region.function);
+        if self.is_on(Optimisation::MergedAccesses) {
+            let shapes = Shapes::of(region, &cfg, among(plan::register_lanes(isa)), &Default::default());
+            merge_accesses::merge_accesses(&cfg, &shapes, |a, b| buffers::are_distinct(region, a, b));
+        }
+        let tile = match self.settings.gang_width {
+            Some(width) => Tile { width: width.next_power_of_two().clamp(2, plan::MAX_WIDTH), rows: 1 },
+            None => plan::choose_tile(region, &cfg, axes, isa, limits, self.settings),
+        };
+        let lanes = plan::register_lanes(isa).min(tile.width);
+        let streamed: Vec<_> = streamed.iter().map(|&input| region.param(input)).collect();
+        let version = |width, guesses| Version { axis: axes[0], width, guesses, checks, streamed: &streamed };
+        let general = widen::widen(region, &cfg, &version(lanes, None), isa);
+        let guesses = if self.is_on(Optimisation::Guesses) {
+            Guesses::of(region, &cfg, among(tile.width))
+        } else {
+            Guesses::default()
+        };
+        let full = self
+            .is_on(Optimisation::FullGangs)
+            .then(|| widen::widen(region, &cfg, &version(tile.width, Some(&guesses)), isa));
+        remarks.extend(full.as_ref().unwrap_or(&general).remarks.iter().cloned());
+        if let Some(full) = full.as_ref().filter(|_| tile.rows > 1) {
+            self.machine.run(full.function, "mem2reg");
+            rows::jam_rows(full.function, region, axes[1], tile.rows);
+        }
+        Runner::Gangs { general: general.function, lanes, full: full.map(|full| (full.function, tile)) }
+    }
+}
+
+fn ignores_groups(item: &Item, shared: &Shared) -> bool {
+    let has_local_memory =
+        shared.locals.bytes > 0 || shared.signature.args.iter().any(|arg| arg.kind == crate::ArgKind::Local);
+    !shared.has_barriers
+        && !has_local_memory
+        && !item.params().any(|(input, param)| input.tells_groups_apart() && param.is_used())
+}
+
+/// The largest tile of any region, by dimension.
+fn gang_of(body: &Body) -> [u32; 3] {
+    let mut gang = [1; 3];
+    for (_, runner) in &body.regions {
+        if let Runner::Gangs { lanes, full, .. } = *runner {
+            let tile = full.map_or(Tile { width: lanes, rows: 1 }, |(_, tile)| tile);
+            gang[body.axes[0]] = gang[body.axes[0]].max(tile.width);
+            gang[body.axes[1]] = gang[body.axes[1]].max(tile.rows);
+        }
+    }
+    gang
+}

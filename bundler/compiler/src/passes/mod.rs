@@ -1,0 +1,62 @@
+//! Rewrites of one function, a file each.
+
+pub mod barriers;
+pub mod global_ids;
+pub mod inductions;
+pub mod local_atomics;
+pub mod local_variables;
+pub mod masks;
+pub mod memory_copies;
+pub mod merge_accesses;
+pub mod printf;
+pub mod private_arrays;
+pub mod rows;
+
+use crate::llvm::{Builder, Function, Machine, Op, Value};
+
+pub const BARRIER: &str = "__clbake_barrier";
+
+/// Gives the form that the analyses need: two-way branches, one return, loops with one entry and
+/// one latch, and a phi for each value that leaves a loop.
+pub fn canonicalise(function: Function, machine: &Machine) {
+    machine.run(function, "lower-switch,unreachableblockelim");
+    for instruction in function.instructions() {
+        let is_hint = |name: &str| {
+            matches!(name, "assume" | "lifetime.start" | "lifetime.end" | "experimental.noalias.scope.decl")
+        };
+        if instruction.is(Op::LLVMUnreachable) {
+            Builder::before(instruction).ret(None);
+            instruction.erase();
+        } else if instruction.intrinsic().is_some_and(|name| is_hint(&name)) {
+            instruction.erase();
+        }
+    }
+    machine.run(function, "mergereturn,fix-irreducible,loop-simplify,lcssa");
+}
+
+/// Promises no more alignment than an element's, as that is all that host memory has.
+pub fn relax_alignment(function: Function) {
+    for access in
+        function.instructions().into_iter().filter(|access| access.address().is_some() && !access.is_atomic())
+    {
+        let element = function.layout().align(access.accessed_type().scalar());
+        access.set_align(access.align().min(element));
+    }
+}
+
+/// Makes each element of a `floatN` a value of its own, unless all code treats them alike. Then
+/// they stay side by side, as they are in memory, and no shuffle is needed.
+pub fn split_vectors(function: Function, machine: &Machine) {
+    let is_splat = |shuffle: Value| {
+        shuffle.is(Op::LLVMShuffleVector) && shuffle.shuffle_mask().iter().all(|&lane| lane.unwrap_or(0) == 0)
+    };
+    let singles_out = |instruction: Value| match instruction.op() {
+        Some(Op::LLVMExtractElement) => true,
+        Some(Op::LLVMInsertElement) => !instruction.users().into_iter().all(is_splat),
+        Some(Op::LLVMShuffleVector) => !is_splat(instruction),
+        _ => false,
+    };
+    if function.instructions().into_iter().any(singles_out) {
+        machine.run(function, "scalarizer,early-cse,adce");
+    }
+}

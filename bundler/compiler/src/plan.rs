@@ -1,0 +1,254 @@
+//! The cost model: which dimension a gang runs along, how wide it is, and how many rows it has.
+//!
+//! It looks only at the code and the ISA, so that builds are reproducible.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::cfg::Cfg;
+use crate::analysis::guesses::Guesses;
+use crate::analysis::rules::is_pure;
+use crate::analysis::shapes::{Among, Shapes};
+use crate::item::{Input, Item};
+use crate::llvm::{Op, Value};
+use crate::passes::rows::dependents;
+use crate::{Isa, Optimisation, Settings, Signature};
+
+/// No gang is wider, whatever is asked for.
+pub const MAX_WIDTH: u32 = 64;
+/// Beyond this many vector instructions, a wider gang costs more build time than it saves.
+const MAX_WIDENED_SIZE: u32 = 4000;
+
+/// The dimensions, from that of a gang's lanes to the outermost.
+pub type Axes = [usize; 3];
+
+/// The full-speed gang of one region.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Tile {
+    pub width: u32,
+    pub rows: u32,
+}
+
+/// As many lanes as a register has floats.
+pub fn register_lanes(isa: Isa) -> u32 {
+    isa.vector_bits / 32
+}
+
+/// How often a block runs, as a guess.
+fn weight(cfg: &Cfg, instruction: Value) -> u64 {
+    16u64.pow(cfg.depth[cfg.position_of(instruction)].min(8))
+}
+
+/// Lanes go along the dimension that makes most accesses contiguous, which is not always the first.
+pub fn choose_axes(item: &Item, cfg: &Cfg, isa: Isa, signature: &Signature) -> Axes {
+    let layout = item.function.layout();
+    let cost = |axis: usize| {
+        let shapes = Shapes::of(
+            item,
+            cfg,
+            Among::Gang { axis, width: register_lanes(isa), checks: true },
+            &FxHashSet::default(),
+        );
+        let cost_of = |access: Value| {
+            let bytes = layout.stored_size(access.accessed_type());
+            let relative = match shapes.of_value(access.address()?).map(|shape| shape.stride.unsigned_abs()) {
+                Some(0) => 1,
+                Some(stride) if stride <= bytes => 2,
+                Some(stride) if stride <= 4 * bytes => 6,
+                _ => 16,
+            };
+            Some(relative * weight(cfg, access))
+        };
+        cfg.instructions().filter(|access| access.address().is_some()).filter_map(cost_of).sum::<u64>()
+    };
+    // The first dimension is the one most often long, so another must be clearly better.
+    let handicapped = |&axis: &usize| cost(axis) * if axis == 0 { 2 } else { 3 };
+    let used: Vec<usize> = (0..3)
+        .filter(|&axis| {
+            item.uses_dimension(axis)
+                && (axis == 0 || signature.required_local_size.is_none_or(|size| size[axis] >= 4))
+        })
+        .collect();
+    match if used.len() > 1 { used.into_iter().min_by_key(handicapped) } else { None } {
+        Some(1) => [1, 0, 2],
+        Some(2) => [2, 1, 0],
+        _ => [0, 1, 2],
+    }
+}
+
+/// What bounds a kernel's gangs.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// The most work-items that a row of a group is likely to have.
+    pub width: u32,
+    pub rows: u32,
+    /// Whether the rows of a gang have seats of their own.
+    pub rows_have_seats: bool,
+}
+
+impl Limits {
+    pub fn of(
+        item: &Item,
+        axes: Axes,
+        ignores_groups: bool,
+        has_barriers: bool,
+        signature: &Signature,
+        settings: &Settings,
+    ) -> Self {
+        // Programs written for GPUs have groups of 64 or more in one dimension, or 16 by 16 in two.
+        let usual = if item.uses_dimension(axes[1]) { [16, 16] } else { [32, 1] };
+        let known = signature.required_local_size.or(settings
+            .local_sizes
+            .iter()
+            .copied()
+            .min_by_key(|size| size[axes[0]]));
+        let [width, rows] = if ignores_groups {
+            [MAX_WIDTH; 2]
+        } else {
+            known.map_or(usual, |size| [size[axes[0]], size[axes[1]]])
+        };
+        Self {
+            width: 1 << width.clamp(4, MAX_WIDTH).ilog2(),
+            rows: 1 << rows.clamp(1, 4).ilog2(),
+            rows_have_seats: has_barriers,
+        }
+    }
+}
+
+/// The groups to cut a range into, for a kernel that cannot tell.
+pub fn free_tile(gang: [u32; 3], axes: Axes) -> [u32; 3] {
+    let mut tile = gang;
+    if gang[axes[1]] > 1 {
+        // Tall and narrow, so that the rows of later gangs find the shared loads in the cache.
+        tile[axes[0]] *= 4;
+        tile[axes[1]] = 64;
+    } else {
+        tile[axes[0]] = 4096;
+    }
+    tile
+}
+
+pub fn choose_tile(
+    region: &Item,
+    cfg: &Cfg,
+    axes: Axes,
+    isa: Isa,
+    limits: Limits,
+    settings: &Settings,
+) -> Tile {
+    let lanes = register_lanes(isa);
+    let width = (2 * lanes).min(limits.width);
+    let among = Among::Gang { axis: axes[0], width, checks: true };
+    let guesses = Guesses::of(region, cfg, among);
+    let shapes = Shapes::of(region, cfg, among, &guesses.assumed);
+    let size = cfg
+        .instructions()
+        .filter(|&value| !value.is_terminator() && shapes.of_value(value).is_none())
+        .map(words)
+        .sum::<u32>();
+    // Spills cost less than idle units do, so a gang may ask for somewhat more registers than there are.
+    let by_registers = isa.vector_registers * 3 / 2 / pressure(cfg, &shapes).max(1);
+    let registers = 1 << by_registers.min(MAX_WIDENED_SIZE / size.max(1)).clamp(1, 8).ilog2();
+    let may_share = [Optimisation::Rows, Optimisation::Guesses, Optimisation::CheckedShapes]
+        .iter()
+        .all(|needed| needed.is_on(settings));
+    if may_share
+        && limits.rows > 1
+        && registers >= 4
+        && rows_share_loads(region, cfg, &shapes, &guesses, axes[1], limits)
+    {
+        return Tile { width, rows: (registers * lanes / width).min(limits.rows) };
+    }
+    Tile { width: (registers.min(4) * lanes).min(limits.width), rows: 1 }
+}
+
+/// The 32-bit words that one lane of a value takes.
+fn words(value: Value) -> u32 {
+    let ty = if value.is(Op::LLVMStore) { value.accessed_type() } else { value.ty() };
+    if ty.is_void() || ty.is_aggregate() || ty.is_pointer() {
+        1
+    } else {
+        (value.block().function().layout().bits(ty) as u32).div_ceil(32)
+    }
+}
+
+/// The most registers alive at once in the deepest loops, for a gang of one register.
+fn pressure(cfg: &Cfg, shapes: &Shapes) -> u32 {
+    let instructions: Vec<Value> = cfg.instructions().collect();
+    let times: FxHashMap<Value, usize> = instructions.iter().copied().zip(0..).collect();
+    let is_held = |value: Value| {
+        !value.ty().is_void()
+            && !value.ty().is_pointer()
+            && !value.is_cast()
+            && shapes.of_value(value).is_none()
+    };
+    let hottest = instructions
+        .iter()
+        .filter(|&&value| is_held(value))
+        .map(|&value| cfg.depth[cfg.position_of(value)])
+        .max()
+        .unwrap_or(0);
+    let is_hot = |value: Value| cfg.depth[cfg.position_of(value)] == hottest;
+    let mut changes = vec![0i64; instructions.len() + 1];
+    for (born, &value) in instructions.iter().enumerate().filter(|&(_, &value)| is_held(value)) {
+        let last_use = |user: Value| {
+            let at = cfg.position_of(user);
+            let around = cfg.loops.iter().find(|range| {
+                range.contains(&at)
+                    && (!cfg.is_inside(value, range) || user.is(Op::LLVMPHI) && at == *range.start())
+            });
+            around.map_or(times[&user], |range| times[&cfg.blocks[*range.end()].terminator()])
+        };
+        // What a loop does not touch is spilled outside it, at no cost that counts.
+        let users = value.users();
+        if is_hot(value) || users.iter().any(|&user| is_hot(user)) {
+            changes[born] += i64::from(words(value));
+            changes[users.into_iter().map(last_use).max().unwrap_or(born).max(born)] -=
+                i64::from(words(value));
+        }
+    }
+    let alive = changes.into_iter().scan(0, |alive, change| {
+        *alive += change;
+        Some(*alive)
+    });
+    alive
+        .zip(instructions)
+        .filter(|&(_, value)| is_hot(value))
+        .map(|(alive, _)| alive as u32)
+        .max()
+        .unwrap_or(1)
+}
+
+/// Whether rows can run in lockstep, and would then share a good part of their vector loads.
+fn rows_share_loads(
+    region: &Item,
+    cfg: &Cfg,
+    shapes: &Shapes,
+    guesses: &Guesses,
+    axis: usize,
+    limits: Limits,
+) -> bool {
+    if !region.uses_dimension(axis) || !limits.rows_have_seats && region.uses(Input::Seat) {
+        return false;
+    }
+    let per_row = dependents(
+        [Input::GlobalId(axis), Input::LocalId(axis), Input::Seat].map(|input| region.param(input)),
+    );
+    let keeps_step = |instruction: Value| match instruction.condition() {
+        Some(test) => !per_row.contains(&test) || shapes.is_uniform(test) && guesses.early.contains(&test),
+        None if instruction.address().is_some() => {
+            !instruction.is_atomic()
+                && !instruction.is_volatile()
+                && crate::widen::has_vector_form(instruction)
+        }
+        None => {
+            instruction.is_terminator()
+                || instruction.is(Op::LLVMPHI)
+                || is_pure(instruction) && crate::widen::has_vector_form(instruction)
+        }
+    };
+    let loads = cfg.instructions().filter(|&load| load.is(Op::LLVMLoad) && !shapes.is_uniform(load));
+    let (own, shared): (Vec<Value>, Vec<Value>) = loads.partition(|load| per_row.contains(load));
+    let [own, shared] =
+        [own, shared].map(|loads| loads.into_iter().map(|load| weight(cfg, load)).sum::<u64>());
+    shared >= 4 && 2 * shared >= own && cfg.instructions().all(keeps_step)
+}

@@ -1,0 +1,87 @@
+//! Settles what the front end left open, before any optimisation can settle it otherwise.
+
+use crate::idioms::{is_division, is_safe_divisor};
+use crate::llvm::{Builder, Function, Module, Op, Place, Value};
+use crate::{Settings, Target};
+
+pub fn pin_meaning(module: &Module, target: &Target, settings: &Settings) {
+    for function in module.functions().into_iter().filter(|function| !function.is_intrinsic()) {
+        reset_attributes(function, target);
+        for instruction in function.instructions() {
+            if settings.no_contract {
+                instruction.forbid_value_changes();
+            }
+            match instruction.op() {
+                Some(Op::LLVMCall) => pin_call(instruction, target, settings),
+                Some(Op::LLVMGetElementPtr) => pin_offsets(instruction),
+                _ if is_division(instruction) => pin_division(instruction),
+                _ => {}
+            }
+        }
+    }
+}
+
+fn reset_attributes(function: Function, target: &Target) {
+    function.use_c_calling_convention();
+    for name in ["noinline", "optnone", "optsize", "minsize"] {
+        function.remove_attribute(Place::Function, name);
+    }
+    for param in 0..function.params().len() {
+        // `restrict` would let loads cross barriers, and host memory may be less aligned than its type.
+        function.remove_attribute(Place::Param(param), "noalias");
+        if function.by_value_type(param).is_none() {
+            function.remove_attribute(Place::Param(param), "align");
+        }
+    }
+    function.set_option("frame-pointer", "none");
+    function.set_option("no-builtins", "");
+    function.set_option("target-cpu", &target.cpu);
+    function.set_option("target-features", &target.features.join(","));
+    function.set_option("prefer-vector-width", &target.isa.vector_bits.to_string());
+    function.set_option("min-legal-vector-width", &target.isa.vector_bits.to_string());
+    if function.name() == crate::passes::BARRIER {
+        function.add_attribute(Place::Function, "convergent");
+    }
+}
+
+fn pin_call(call: Value, target: &Target, settings: &Settings) {
+    call.use_c_calling_convention();
+    call.remove_call_attribute(Place::Function, "noinline");
+    let constant = |fact: bool| call.ty().constant(fact.into());
+    let settled = match (call.intrinsic().as_deref(), call.callee().map(Function::name).as_deref()) {
+        (Some("fmuladd"), _) => multiply_add(call, target.isa.fma && !settings.no_contract),
+        (_, Some("__clbake_has_fma")) => constant(target.isa.fma),
+        (_, Some("__clbake_has_rounding")) => constant(target.isa.rounding),
+        (_, Some("__clbake_has_half_conversion")) => constant(target.isa.half_conversion),
+        _ => return,
+    };
+    call.replace_and_erase(settled);
+}
+
+fn multiply_add(call: Value, fused: bool) -> Value {
+    let builder = Builder::before(call);
+    if fused {
+        return builder.intrinsic("fma", &[call.ty()], &call.operands()).with_math_flags_of(call);
+    }
+    let product = builder.binary(Op::LLVMFMul, call.operand(0), call.operand(1)).with_math_flags_of(call);
+    builder.binary(Op::LLVMFAdd, product, call.operand(2)).with_math_flags_of(call)
+}
+
+/// OpenCL's division gives some value where the processor's would trap.
+fn pin_division(division: Value) {
+    if let Some(op) = division.op().filter(|_| !is_safe_divisor(division.operand(1))) {
+        let safe = Builder::before(division).divide(op, division.operand(0), division.operand(1));
+        division.replace_and_erase(safe);
+    }
+}
+
+/// Rewrites an address as steps of so many bytes, which mean the same under any data layout.
+fn pin_offsets(address: Value) {
+    let builder = Builder::before(address);
+    let (base, steps) = crate::analysis::address::steps(address, builder.layout());
+    let step = |base: Value, (index, bytes): (Value, u64)| {
+        builder.step(base, index, bytes).in_bounds_if(address.is_in_bounds())
+    };
+    let pinned = steps.into_iter().fold(base, step);
+    address.replace_and_erase(pinned);
+}

@@ -1,0 +1,136 @@
+//! Loads: contiguous, strided or gathered.
+
+use super::Widener;
+use super::places::{Access, Row, Scattered};
+use crate::llvm::{Builder, Type, Value};
+
+/// Up to this many elements are read for each one that a lane wants.
+const MAX_WASTE: i64 = 8;
+
+impl Widener<'_> {
+    pub(super) fn load(&mut self, load: Value) -> Option<Value> {
+        let (access, pointer) = (self.access(load)?, load.operand(0));
+        let element = access.bytes / i64::from(access.ty.lanes());
+        let is_dense = |row: &Row| {
+            row.stride % element == 0 && row.stride.abs() <= (MAX_WASTE * element).max(2 * access.bytes)
+        };
+        let Some(row) = self.row(pointer).filter(is_dense) else {
+            self.remark(
+                load,
+                match self.shapes.of_value(pointer) {
+                    Some(_) => "a gather: neighbouring work-items read far apart",
+                    None => "a gather: the address does not step evenly from one work-item to the next",
+                },
+            );
+            return Some(self.gather(access, pointer));
+        };
+        let has_gather = self.has_gather(access);
+        let args = [row.first, row.valid, self.mask_or_all(), self.pointers(pointer)];
+        Some(self.builder.enclosed(access.wide_type(), args, |builder, [first, valid, mask, pointers]| {
+            let is_contiguous = row.stride.abs() == access.bytes;
+            let is_safe = row.stride == 0 || is_contiguous && (access.is_owned || access.has_masked_form);
+            // What lies between two active lanes is in the same object.
+            let ends_are_active = || {
+                let bits = builder.mask_bits(mask);
+                let ends = bits.ty().constant(1 | 1 << (access.width - 1));
+                builder.eq(builder.and(bits, ends), ends)
+            };
+            let is_plain =
+                if is_safe || mask.is_all_ones() { valid } else { builder.and(valid, ends_are_active()) };
+            let fast =
+                || match is_contiguous && access.has_masked_form && !access.is_owned && !mask.is_all_ones() {
+                    true => masked_load(builder, access, first, row.stride, mask),
+                    false => covering_load(builder, access, first, row.stride),
+                };
+            let slow = || match has_gather {
+                true => gather_instruction(builder, access, pointers, mask),
+                false => builder.outlined(
+                    &format!("gather{}", access.align),
+                    access.wide_type(),
+                    [pointers, mask],
+                    |builder, [pointers, mask]| {
+                        Some(load_each(builder, access, access.harmless_addresses(builder, pointers, mask)))
+                    },
+                ),
+            };
+            Some(builder.choose(is_plain, fast, slow))
+        }))
+    }
+
+    fn has_gather(&self, access: Access) -> bool {
+        self.isa.gather
+            && matches!(access.bytes, 4 | 8)
+            && !(access.ty.is_vector() && access.ty.scalar().is_pointer())
+    }
+
+    fn gather(&self, access: Access, pointer: Value) -> Value {
+        let builder = &self.builder;
+        if self.has_gather(access) {
+            return gather_instruction(builder, access, self.pointers(pointer), self.mask_or_all());
+        }
+        let addresses = match (self.mask, self.scattered(pointer)) {
+            (None, _) => self.addresses(pointer),
+            (Some(mask), Some(scattered)) if scattered.base_is_readable => {
+                let indices = builder.select(mask, scattered.indices, scattered.indices.ty().zero());
+                Scattered { indices, ..scattered }.addresses(builder)
+            }
+            (Some(mask), _) => access.harmless_addresses(builder, self.pointers(pointer), mask),
+        };
+        load_each(builder, access, addresses)
+    }
+}
+
+/// Reads from the lowest lane to the highest and no further, in two parts if that is no power of two.
+fn covering_load(builder: &Builder, access: Access, first: Value, stride: i64) -> Value {
+    if stride == 0 {
+        return builder.repeat(builder.load(access.ty, first).set_align(access.align), access.width);
+    }
+    let count = access.ty.lanes();
+    let element = access.bytes / i64::from(count);
+    let step = (stride.abs() / element) as u32;
+    let length = (access.width - 1) * step + count;
+    let part = 1 << length.ilog2();
+    let lowest = access.lowest(builder, first, stride);
+    let read = |skipped: u32| {
+        builder
+            .load(access.ty.scalar().vector(part), builder.offset_by(lowest, i64::from(skipped) * element))
+            .set_align(access.align)
+    };
+    let wanted = (0..access.width)
+        .map(|lane| if stride > 0 { lane } else { access.width - 1 - lane })
+        .flat_map(|lane| lane * step..lane * step + count);
+    if length == part {
+        return builder.pick(read(0), wanted);
+    }
+    builder.shuffle(
+        read(0),
+        read(length - part),
+        wanted.map(|index| Some(if index < part { index } else { index + 2 * part - length })),
+    )
+}
+
+fn masked_load(builder: &Builder, access: Access, first: Value, stride: i64, mask: Value) -> Value {
+    let in_memory_order = |vector| if stride < 0 { access.reversed(builder, vector) } else { vector };
+    let (ty, lowest) = (access.wide_type(), access.lowest(builder, first, stride));
+    let mask = builder.stretch(in_memory_order(mask), access.ty.lanes());
+    in_memory_order(
+        builder
+            .intrinsic("masked.load", &[ty, first.ty()], &[lowest, mask, ty.zero()])
+            .set_argument_align(0, access.align),
+    )
+}
+
+fn gather_instruction(builder: &Builder, access: Access, pointers: Value, mask: Value) -> Value {
+    let element = if access.ty.is_vector() { Type::int(8 * access.bytes as u32) } else { access.ty };
+    let ty = element.vector(access.width);
+    let gathered = builder.intrinsic("masked.gather", &[ty, pointers.ty()], &[pointers, mask, ty.zero()]);
+    builder.bitcast(gathered.set_argument_align(0, access.align), access.wide_type())
+}
+
+fn load_each(builder: &Builder, access: Access, addresses: Vec<Value>) -> Value {
+    let lanes: Vec<Value> = addresses
+        .into_iter()
+        .map(|address| builder.load(access.ty, address).set_align(access.align))
+        .collect();
+    builder.concatenate(&lanes)
+}

@@ -1,0 +1,148 @@
+//! Stores: contiguous, to one place, or scattered.
+
+use super::Widener;
+use super::places::Access;
+use crate::analysis::address;
+use crate::item::Input;
+use crate::llvm::{Builder, Type, Value};
+
+impl Widener<'_> {
+    pub(super) fn store(&mut self, store: Value) {
+        let (value, pointer) = (store.operand(0), store.operand(1));
+        if self.shapes.is_uniform(pointer) && self.shapes.is_uniform(value) {
+            self.builder.copy(store, &[self.base(value), self.base(pointer)]);
+            return;
+        }
+        let Some(access) = self.access(store) else {
+            self.one_lane_at_a_time(store);
+            return;
+        };
+        if self.shapes.is_uniform(pointer) && !access.ty.is_vector() {
+            self.builder.copy(store, &[self.last_active(self.vector(value)), self.base(pointer)]);
+            return;
+        }
+        let Some(row) = self.row(pointer).filter(|row| row.stride.abs() == access.bytes) else {
+            self.remark(
+                store,
+                match self.shapes.of_value(pointer) {
+                    Some(_) => "a scatter: neighbouring work-items do not write neighbouring elements",
+                    None => "a scatter: the address does not step evenly from one work-item to the next",
+                },
+            );
+            return self.scatter(access, self.vector(value), pointer);
+        };
+        let (builder, register_bytes) = (&self.builder, self.isa.vector_bits / 8);
+        let may_stream = self.mask.is_none()
+            && (access.bytes * i64::from(access.width)) % 64 == 0
+            && address::object(pointer).is_some_and(|object| self.version.streamed.contains(&object));
+        let streaming =
+            if may_stream { self.base(self.item.param(Input::Streaming)) } else { Type::bool().zero() };
+        let args =
+            [self.vector(value), row.first, row.valid, self.mask_or_all(), self.pointers(pointer), streaming];
+        builder.enclosed(Type::void(), args, |builder, [vector, first, valid, mask, pointers, streaming]| {
+            let in_memory_order =
+                |vector| if row.stride < 0 { access.reversed(builder, vector) } else { vector };
+            let lowest = access.lowest(builder, first, row.stride);
+            let (ordered, element_mask) =
+                (in_memory_order(vector), builder.stretch(in_memory_order(mask), access.ty.lanes()));
+            let write = |vector| {
+                builder.store(vector, lowest).set_align(access.align);
+            };
+            let whole = || {
+                let is_aligned = || {
+                    builder.is_zero(
+                        builder.and_constant(builder.address_bits(lowest), i64::from(register_bytes) - 1),
+                    )
+                };
+                let streams = if may_stream { builder.and(streaming, is_aligned()) } else { streaming };
+                builder.either(
+                    streams,
+                    || builder.store(ordered, lowest).set_align(register_bytes).set_streaming(),
+                    || write(ordered),
+                );
+            };
+            let each = || {
+                builder.outlined(
+                    &format!("scatter{}", access.align),
+                    Type::void(),
+                    [vector, pointers, mask],
+                    |builder, [vector, pointers, mask]| {
+                        store_each(
+                            builder,
+                            access,
+                            vector,
+                            access.harmless_addresses(builder, pointers, mask),
+                        );
+                        None
+                    },
+                );
+            };
+            let masked = || {
+                builder
+                    .intrinsic("masked.store", &[ordered.ty(), lowest.ty()], &[ordered, lowest, element_mask])
+                    .set_argument_align(1, access.align);
+            };
+            // Masked stores are slow on many processors that have them.
+            let contiguous = || match () {
+                () if mask.is_all_ones() => whole(),
+                () if access.has_masked_form && self.isa.mask_registers => masked(),
+                () if access.is_owned => write(builder.select(
+                    element_mask,
+                    ordered,
+                    builder.load(ordered.ty(), lowest).set_align(access.align),
+                )),
+                () if access.has_masked_form => builder.either(builder.all(mask), whole, masked),
+                () => builder.either(builder.all(mask), whole, each),
+            };
+            builder.fork(valid, contiguous, each).inspect(|branch| branch.set_likely());
+            None
+        });
+    }
+
+    /// Where lanes write one place, the last wins, as it would one at a time.
+    fn last_active(&self, vector: Value) -> Value {
+        let builder = &self.builder;
+        let Some(mask) = self.mask else { return builder.lane(vector, self.width() - 1) };
+        let bits = builder.mask_bits(mask);
+        let idle_above = builder.intrinsic("ctlz", &[bits.ty()], &[bits, Type::bool().constant(1)]);
+        builder.extract(
+            vector,
+            builder.sub(
+                Type::int(32).constant((self.width() - 1).into()),
+                builder.resize(idle_above, Type::int(32)),
+            ),
+        )
+    }
+
+    fn scatter(&self, access: Access, vector: Value, pointer: Value) {
+        let builder = &self.builder;
+        if self.isa.scatter && !access.ty.is_vector() && access.bytes >= 4 {
+            let pointers = self.pointers(pointer);
+            builder
+                .intrinsic(
+                    "masked.scatter",
+                    &[vector.ty(), pointers.ty()],
+                    &[vector, pointers, self.mask_or_all()],
+                )
+                .set_argument_align(1, access.align);
+            return;
+        }
+        let addresses = match self.mask {
+            Some(mask) => access.harmless_addresses(builder, self.pointers(pointer), mask),
+            None => self.addresses(pointer),
+        };
+        store_each(builder, access, vector, addresses);
+    }
+}
+
+fn store_each(builder: &Builder, access: Access, vector: Value, addresses: Vec<Value>) {
+    let count = access.ty.lanes();
+    for (lane, address) in (0..).zip(addresses) {
+        let own = if access.ty.is_vector() {
+            builder.pick(vector, lane * count..(lane + 1) * count)
+        } else {
+            builder.lane(vector, lane)
+        };
+        builder.store(own, address).set_align(access.align);
+    }
+}
