@@ -36,20 +36,18 @@ COMMON(local)
 #define FETCH_IN(space, name, operand)                                                               \
     FORMS(S, name, ORDER, return __##name((space S *)object, (S)value, __ATOMIC_SEQ_CST), OBJECT(space), \
           operand value)
-#define FETCH(name, operand) FETCH_IN(global, name, operand) FETCH_IN(local, name, operand)
-FETCH(atomic_fetch_add, S)
-FETCH(atomic_fetch_sub, S)
-FETCH(atomic_fetch_min, S)
-FETCH(atomic_fetch_max, S)
-FETCH(atomic_fetch_and, S)
-FETCH(atomic_fetch_or, S)
-FETCH(atomic_fetch_xor, S)
+// Operands of both signs, as atomic_uintptr_t takes a ptrdiff_t.
+#define FETCH(name)                                                                                  \
+    FETCH_IN(global, name, I) FETCH_IN(global, name, U) FETCH_IN(local, name, I) FETCH_IN(local, name, U)
+FETCH(atomic_fetch_add)
+FETCH(atomic_fetch_sub)
+FETCH(atomic_fetch_min)
+FETCH(atomic_fetch_max)
+FETCH(atomic_fetch_and)
+FETCH(atomic_fetch_or)
+FETCH(atomic_fetch_xor)
 
-#if !IS_SIGNED(S)
-// atomic_uintptr_t takes a ptrdiff_t.
-FETCH(atomic_fetch_add, I)
-FETCH(atomic_fetch_sub, I)
-#elif BITS(S) == 32
+#if IS_SIGNED(S) && BITS(S) == 32
 // atomic_flag is atomic_int.
 #define FLAG(space)                                                                                  \
     FORMS(bool, atomic_flag_test_and_set, ORDER, return atomic_exchange(object, 1), OBJECT(space))   \

@@ -62,14 +62,13 @@ HELPER Pair precise_log(LogParts x) {
     S f = x.fraction, s = f / (f + 2), z = s * s;
     // What the rounding of s took from 2 atanh(s).
     S lost = residual(madd(s, (S)-2, f), s, f) * (1 - s);
-    lost = madd(lost, z, lost);
     Pair sum = ordered_sum(x.exponent * LN2_1, s + s);
 #if BITS(S) == 32
     S rest = madd((s + s) * z, atanh_series(z), lost);
 #else
     Pair square = exact_product(s, s), cube = exact_product(z, s), third = exact_product(cube.hi, TWO_THIRDS_1);
     S beyond_cube = madd(cube.hi * z, atanh_tail(z), madd(square.lo, s, cube.lo));
-    S rest = madd(beyond_cube, TWO_THIRDS_1, madd(cube.hi, TWO_THIRDS_2, third.lo + lost));
+    S rest = madd(beyond_cube, TWO_THIRDS_1, madd(cube.hi, TWO_THIRDS_2, madd(lost, z, lost) + third.lo));
     Pair larger = ordered_sum(sum.hi, third.hi);
     sum = (Pair){larger.hi, sum.lo + larger.lo};
 #endif

@@ -19,7 +19,7 @@ BUILTIN S log2(S x) {
 
 BUILTIN S log10(S x) {
     LogParts parts = split_any(x);
-    return madd(parts.exponent, (S)(M_LN2 / M_LN10), small_log1p(parts.fraction) * (S)M_LOG10E);
+    return madd(parts.exponent, LOG10_2_1 + LOG10_2_2, small_log1p(parts.fraction) * (S)M_LOG10E);
 }
 
 // log(2^doublings (1 + x)), for x >= -1. Anything else gives a NaN.
