@@ -25,8 +25,8 @@ BUILTIN T fmin(T x, T y) { return smaller(x, y); }
 BUILTIN T max(T x, T y) { return at_least(x, y); }
 BUILTIN T min(T x, T y) { return at_most(x, y); }
 BUILTIN T clamp(T x, T low, T high) { return smaller(larger(x, low), high); }
-BUILTIN T maxmag(T x, T y) { return ABS(x) > ABS(y) ? x : ABS(y) > ABS(x) ? y : larger(x, y); }
-BUILTIN T minmag(T x, T y) { return ABS(x) < ABS(y) ? x : ABS(y) < ABS(x) ? y : smaller(x, y); }
+BUILTIN T maxmag(T x, T y) { return larger(ABS(y) > ABS(x) ? y : x, ABS(x) > ABS(y) ? x : y); }
+BUILTIN T minmag(T x, T y) { return smaller(ABS(y) < ABS(x) ? y : x, ABS(x) < ABS(y) ? x : y); }
 BUILTIN T fdim(T x, T y) { return x <= y ? (T)0 : x - y; }
 
 BUILTIN T degrees(T radians) { return radians * (S)(180 / M_PI); }

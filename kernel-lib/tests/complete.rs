@@ -12,8 +12,8 @@ const EXTENSIONS: &str = "-cl-ext=-all,+cl_khr_fp64,+__opencl_c_fp64,+__opencl_c
     +cl_khr_local_int32_extended_atomics";
 
 /// Intrinsics that every ISA has instructions for, or that `primitives.h` has a guard for.
-const INTRINSICS: &str = "abs ceil copysign ctlz ctpop cttz fabs floor fma fmuladd fshl is lifetime rint sadd smax smin sqrt \
-    ssub trunc uadd umax umin usub";
+const INTRINSICS: &str = "abs ceil copysign ctlz ctpop cttz fabs floor fma fmuladd fshl is lifetime rint \
+    sadd smax smin sqrt ssub trunc uadd umax umin usub";
 
 fn run(tool: &str, arguments: &[&str], input: &[u8]) -> String {
     let mut command = Command::new(tool);

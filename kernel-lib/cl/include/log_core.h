@@ -6,7 +6,9 @@ typedef struct {
     S fraction; // From sqrt(1/2) - 1 to sqrt(2) - 1
 } LogParts;
 
-HELPER bool is_positive_normal(S x) { return BITS_OF(x) - BITS_OF(LEAST_NORMAL) < BITS_OF(INF) - BITS_OF(LEAST_NORMAL); }
+HELPER bool is_positive_normal(S x) {
+    return BITS_OF(x) - BITS_OF(LEAST_NORMAL) < BITS_OF(INF) - BITS_OF(LEAST_NORMAL);
+}
 
 HELPER LogParts split_normal(S x) {
     U distance = BITS_OF(x) - BITS_OF(M_SQRT1_2);
@@ -32,7 +34,9 @@ HELPER LogParts split_any(S x) {
     LogParts parts = split_normal(x);
     if (RARELY(!is_positive_normal(x))) {
         parts = split_positive(x);
-        parts.exponent = x == 0 ? -INF : x < 0 ? QUIET_NAN : x < INF ? parts.exponent : x;
+        S special = x < 0 ? QUIET_NAN : x;
+        special = x == 0 ? -INF : special;
+        parts.exponent = (x > 0) & (x < INF) ? parts.exponent : special;
     }
     return parts;
 }

@@ -29,7 +29,8 @@ HELPER bool has_format(Image image, uint order, uint type) {
 HELPER bool has_type_in(Image image, uint types) { return types >> (image->channel_type - CLK_SNORM_INT8) & 1; }
 
 HELPER uint channel_bits(Image image) {
-    uint bytes = TYPE_BIT(CLK_SNORM_INT8) | TYPE_BIT(CLK_UNORM_INT8) | TYPE_BIT(CLK_SIGNED_INT8) | TYPE_BIT(CLK_UNSIGNED_INT8);
+    uint bytes =
+        TYPE_BIT(CLK_SNORM_INT8) | TYPE_BIT(CLK_UNORM_INT8) | TYPE_BIT(CLK_SIGNED_INT8) | TYPE_BIT(CLK_UNSIGNED_INT8);
     uint words = TYPE_BIT(CLK_SIGNED_INT32) | TYPE_BIT(CLK_UNSIGNED_INT32) | TYPE_BIT(CLK_FLOAT);
     return has_type_in(image, bytes) ? 8 : has_type_in(image, words) ? 32 : 16;
 }

@@ -19,7 +19,10 @@ BUILTIN INTS ilogb(T x) {
     return MASK_FOR(int, IS_SPECIAL(x)) ? special : exponent(x);
 }
 
-BUILTIN T logb(T x) { return x == 0 ? (T)-INF : ABS(x) < INF ? CAST(T, exponent(x)) : ABS(x); }
+BUILTIN T logb(T x) {
+    T special = x == 0 ? (T)-INF : ABS(x);
+    return IS_SPECIAL(x) ? special : CAST(T, exponent(x));
+}
 
 #define FREXP(space)                                                                                 \
     BUILTIN T frexp(T x, space INTS *power) {                                                        \

@@ -1,0 +1,68 @@
+// usage: host SUITE WIDTH            print the suite's source
+//        host SUITE WIDTH SAMPLES    run it, and print each real function's worst error
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "suite.h"
+
+enum { REPORTED_FAILURES = 60 };
+
+int width;
+const char *suffix;
+size_t samples;
+static size_t checks, failures;
+
+bool expect(bool passed, const char *format, ...) {
+    checks++;
+    if (!passed && ++failures <= REPORTED_FAILURES) {
+        va_list arguments;
+        va_start(arguments, format);
+        vfprintf(stderr, format, arguments);
+        va_end(arguments);
+        fputc('\n', stderr);
+    }
+    return passed;
+}
+
+char *text(const char *format, ...) {
+    char *result;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&result, format, arguments) < 0)
+        abort();
+    va_end(arguments);
+    return result;
+}
+
+static char *source_of(const Suite *suite) {
+    char *source;
+    size_t length;
+    FILE *stream = open_memstream(&source, &length);
+    fputs("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n", stream);
+    suite->write_source(stream);
+    fclose(stream);
+    return source;
+}
+
+int main(int count, char **arguments) {
+    const Suite *suites[] = {&math_suite,     &integer_suite, &conversion_suite,
+                             &geometry_suite, &memory_suite,  &image_suite};
+    for (size_t i = 0; count >= 3 && i < LENGTH(suites); i++) {
+        if (strcmp(arguments[1], suites[i]->name) != 0)
+            continue;
+        width = atoi(arguments[2]);
+        suffix = width == 1 ? "" : arguments[2];
+        char *source = source_of(suites[i]);
+        if (count == 3)
+            return fputs(source, stdout) < 0;
+        samples = strtoul(arguments[3], NULL, 10);
+        build_program(source);
+        suites[i]->check();
+        fprintf(stderr, "%zu of %zu checks failed\n", failures, checks);
+        return failures > 0 || checks == 0;
+    }
+    fputs("usage: host SUITE WIDTH [SAMPLES]\n", stderr);
+    return 2;
+}
