@@ -5,19 +5,16 @@ use std::collections::BTreeSet;
 use clbake_format::abi::{SCRATCH_SLACK, launch};
 
 use crate::analysis::cfg::Cfg;
-use crate::analysis::guesses::Guesses;
-use crate::analysis::shapes::{Among, Shapes};
 use crate::analysis::{buffers, spin};
 use crate::item::{Input, Item};
 use crate::llvm::{Function, Machine, Place};
 use crate::passes::barriers::{self, Regions};
 use crate::passes::local_variables::LocalVariables;
-use crate::passes::{
-    self, canonicalise, global_ids, memory_copies, merge_accesses, printf, private_arrays, rows,
-};
-use crate::plan::{self, Axes, Limits, Tile};
+use crate::passes::{self, atomics, canonicalise, global_ids, memory_copies, printf, private_arrays};
+use crate::plan::{self, Tile};
+use crate::region::RegionCompiler;
 use crate::scratch::Scratch;
-use crate::widen::{self, Version};
+use crate::widen;
 use crate::wrap::{self, Body, Runner};
 use crate::{Code, Error, Kernel, Optimisation, Remark, Settings, Signature, Target};
 
@@ -25,9 +22,8 @@ use crate::{Code, Error, Kernel, Optimisation, Remark, Settings, Signature, Targ
 /// duplicates a barrier under a branch, as barriers are convergent.
 const SIMPLIFY: &str = "sroa,early-cse<memssa>,instcombine,simplifycfg,reassociate,\
     loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm<allowspeculation>),\
-    simplifycfg,instcombine,loop(loop-deletion,loop-unroll-full),sroa,gvn,sccp,instcombine,correlated-propagation,\
+    simplifycfg,instcombine,loop(loop-deletion,loop-unroll-full),sroa,gvn,sccp,instcombine,aggressive-instcombine,correlated-propagation,\
     loop-mssa(licm<allowspeculation>),dse,adce,simplifycfg<hoist-common-insts;sink-common-insts>,instcombine";
-const TIDY: &str = "early-cse<memssa>,instcombine,simplifycfg,loop-mssa(licm<allowspeculation>),adce";
 /// A group's private arrays take no more than this, if that takes smaller groups.
 const PRIVATE_BYTES_PER_GROUP: u64 = 64 << 20;
 
@@ -193,6 +189,9 @@ impl KernelCompiler<'_> {
         }
         passes::split_vectors(item.function, self.machine);
         canonicalise(item.function, self.machine);
+        if atomics::outline_retries(&Cfg::of(item.function)) {
+            canonicalise(item.function, self.machine);
+        }
         let cfg = Cfg::of(item.function);
         if let Some(access) = spin::find_spin(&cfg) {
             return Err(format!("a loop waits for another work-item{}", crate::place_of(access)));
@@ -212,12 +211,25 @@ impl KernelCompiler<'_> {
             self.settings,
         );
 
+        if self.is_on(Optimisation::IdleAtomics) {
+            atomics::skip_idle_extremes(item.function);
+        }
         let (Regions { regions, kept }, scratch) = self.cut(&item, shared, plan::MAX_WIDTH);
         let (mut remarks, mut streams) = (BTreeSet::new(), false);
         let may_stream = self.target.isa.streaming_stores && self.is_on(Optimisation::StreamingStores);
         let streamed = if may_stream { buffers::write_only_args(&regions) } else { Vec::new() };
+        let max_group_size = shared.has_barriers.then_some(shared.max_group_size);
+        let compiler = RegionCompiler {
+            machine: self.machine,
+            isa: self.target.isa,
+            settings: self.settings,
+            axes,
+            limits,
+            streamed,
+            max_group_size,
+        };
         let widen = |region: Item| {
-            let runner = self.widen(&region, axes, limits, &streamed, &mut remarks);
+            let runner = compiler.compile(&region, &mut remarks);
             streams |= matches!(runner, Runner::Gangs { full: Some((full, _)), .. } if full.param(region.position(Input::Streaming)).is_used());
             (region, runner)
         };
@@ -240,47 +252,6 @@ impl KernelCompiler<'_> {
         private_arrays::move_to_scratch(item, &mut scratch, seats);
         passes::relax_alignment(item.function);
         (barriers::cut_at_barriers(item, &mut scratch, seats, self.machine), scratch)
-    }
-
-    fn widen(
-        &self,
-        region: &Item,
-        axes: Axes,
-        limits: Limits,
-        streamed: &[Input],
-        remarks: &mut BTreeSet<Remark>,
-    ) -> Runner {
-        let (isa, checks) = (self.target.isa, self.is_on(Optimisation::CheckedShapes));
-        let among = |width| Among::Gang { axis: axes[0], width, checks };
-        self.machine.run(region.function, TIDY);
-        canonicalise(region.function, self.machine);
-        let cfg = Cfg::of(region.function);
-        if self.is_on(Optimisation::MergedAccesses) {
-            let shapes = Shapes::of(region, &cfg, among(plan::register_lanes(isa)), &Default::default());
-            merge_accesses::merge_accesses(&cfg, &shapes, |a, b| buffers::are_distinct(region, a, b));
-        }
-        let tile = match self.settings.gang_width {
-            Some(width) => Tile { width: width.next_power_of_two().clamp(2, plan::MAX_WIDTH), rows: 1 },
-            None => plan::choose_tile(region, &cfg, axes, isa, limits, self.settings),
-        };
-        let lanes = plan::register_lanes(isa).min(tile.width);
-        let streamed: Vec<_> = streamed.iter().map(|&input| region.param(input)).collect();
-        let version = |width, guesses| Version { axis: axes[0], width, guesses, checks, streamed: &streamed };
-        let general = widen::widen(region, &cfg, &version(lanes, None), isa);
-        let guesses = if self.is_on(Optimisation::Guesses) {
-            Guesses::of(region, &cfg, among(tile.width))
-        } else {
-            Guesses::default()
-        };
-        let full = self
-            .is_on(Optimisation::FullGangs)
-            .then(|| widen::widen(region, &cfg, &version(tile.width, Some(&guesses)), isa));
-        remarks.extend(full.as_ref().unwrap_or(&general).remarks.iter().cloned());
-        if let Some(full) = full.as_ref().filter(|_| tile.rows > 1) {
-            self.machine.run(full.function, "mem2reg");
-            rows::jam_rows(full.function, region, axes[1], tile.rows);
-        }
-        Runner::Gangs { general: general.function, lanes, full: full.map(|full| (full.function, tile)) }
     }
 }
 

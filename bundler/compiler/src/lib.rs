@@ -13,6 +13,7 @@ mod optimisations;
 mod passes;
 mod plan;
 mod program;
+mod region;
 mod scratch;
 mod widen;
 mod wrap;

@@ -25,12 +25,24 @@ optimisations! {
     FullGangs = "full-gangs",
     /// Guards and clamps tested once, before a full gang starts.
     Guesses = "guesses",
+    /// An atomic minimum or maximum that would change nothing as a read.
+    IdleAtomics = "idle-atomics",
     /// Neighbouring accesses of one work-item as one.
     MergedAccesses = "merged-accesses",
+    /// Arithmetic in 16 bits where it fits.
+    NarrowIntegers = "narrow-integers",
+    /// Lines fetched ahead in loops that walk down columns.
+    Prefetch = "prefetch",
+    /// Gathers that walk along rows as transposed loads.
+    RowWalks = "row-walks",
     /// Several rows at once.
     Rows = "rows",
+    /// A row ends where its remaining work-items have nothing to do.
+    SpentRows = "spent-rows",
     /// Outputs past the caches.
     StreamingStores = "streaming-stores",
+    /// Unmasked copies of loops and guards, for while a gang stays together.
+    Together = "together",
     /// Masks as wide as their data.
     WideMasks = "wide-masks",
 }

@@ -6,7 +6,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::guesses::Guesses;
-use crate::analysis::rules::is_pure;
 use crate::analysis::shapes::{Among, Shapes};
 use crate::item::{Input, Item};
 use crate::llvm::{Op, Value};
@@ -243,7 +242,7 @@ fn rows_share_loads(
         None => {
             instruction.is_terminator()
                 || instruction.is(Op::LLVMPHI)
-                || is_pure(instruction) && crate::widen::has_vector_form(instruction)
+                || crate::widen::has_vector_form(instruction)
         }
     };
     let loads = cfg.instructions().filter(|&load| load.is(Op::LLVMLoad) && !shapes.is_uniform(load));

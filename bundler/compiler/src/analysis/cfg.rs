@@ -90,6 +90,12 @@ impl Cfg {
         predecessors
     }
 
+    pub fn innermost_loops(&self) -> impl Iterator<Item = &RangeInclusive<usize>> {
+        self.loops
+            .iter()
+            .filter(|range| (*range).clone().all(|block| self.depth[block] == self.depth[*range.start()]))
+    }
+
     pub fn is_inside(&self, value: Value, range: &RangeInclusive<usize>) -> bool {
         value.is_instruction() && range.contains(&self.position_of(value))
     }

@@ -7,4 +7,5 @@ pub mod frontier;
 pub mod guesses;
 pub mod rules;
 pub mod shapes;
+pub mod slope;
 pub mod spin;

@@ -7,6 +7,7 @@ use super::frontier::Frontiers;
 use super::rules::{self, Affine, Check, Shape, UNIFORM};
 use crate::item::{Input, Item};
 use crate::llvm::{Op, Value};
+use crate::passes::together::is_together;
 
 /// The work-items that a shape speaks of.
 #[derive(Clone, Copy)]
@@ -104,6 +105,9 @@ impl Shapes {
             Among::Group => (1, false),
             Among::Gang { width, checks, .. } => (width, checks),
         };
+        if is_together(instruction) {
+            return UNIFORM;
+        }
         let layout = instruction.block().function().layout();
         let (mut shape, check) =
             rules::derive(instruction, width, layout, &|operand| self.of_value(operand))?;

@@ -15,10 +15,7 @@ pub fn find_spin(cfg: &Cfg) -> Option<Value> {
             closure([value], inside).iter().any(|part| part.is(Op::LLVMPHI) || part.address().is_some())
         };
         let polls = |access: Value| {
-            let is_shared = access.is_atomic() || access.is_volatile();
-            // Retrying a compare-and-swap with the value last seen always lets one work-item through.
-            let retries = access.is(Op::LLVMAtomicCmpXchg) && changes(access.operand(1));
-            is_shared && !retries && !access.address().is_some_and(changes)
+            (access.is_atomic() || access.is_volatile()) && !access.address().is_some_and(changes)
         };
         // Any branch counts: one may set a flag that ends the loop later.
         let deciding =

@@ -60,7 +60,7 @@ impl Machine {
     /// Runs LLVM's function passes, named as `opt -passes` names them.
     pub fn run(&self, function: Function, passes: &str) {
         // By default, instcombine aborts where one round does not reach a fixed point.
-        let passes = c_string(&passes.replace("instcombine", "instcombine<no-verify-fixpoint>"));
+        let passes = c_string(&passes.replace(",instcombine", ",instcombine<no-verify-fixpoint>"));
         expect_valid(ffi!(LLVMRunPassesOnFunction(function.0.0, passes.as_ptr(), self.raw, self.options)));
     }
 

@@ -137,6 +137,14 @@ impl Type {
         Value(ffi!(LLVMConstInt(self.0, ((value << spare) >> spare) as u64, 1)))
     }
 
+    /// A float, in every lane of a vector.
+    pub fn real(self, value: f64) -> Value {
+        if self.is_vector() {
+            return Value::vector_of(&vec![self.element().real(value); self.lanes() as usize]);
+        }
+        Value(ffi!(LLVMConstReal(self.0, value)))
+    }
+
     pub fn zero(self) -> Value {
         Value(ffi!(LLVMConstNull(self.0)))
     }

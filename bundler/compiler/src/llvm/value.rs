@@ -383,6 +383,21 @@ impl Value {
         self.set_metadata("prof", &mut [name, weight(100), weight(1)]);
     }
 
+    /// Asks, of a loop's last branch, that `loop-unroll` repeat the body so many times.
+    pub fn request_unrolling(self, count: u32) {
+        let name = "llvm.loop.unroll.count";
+        let name = ffi!(LLVMMDStringInContext2(context(), name.as_ptr().cast(), name.len()));
+        let mut request = [name, ffi!(LLVMValueAsMetadata(Type::int(32).constant(count.into()).0))];
+        // A loop's node names itself first.
+        let itself = ffi!(llvm_sys::debuginfo::LLVMTemporaryMDNode(context(), std::ptr::null_mut(), 0));
+        self.set_metadata(
+            "llvm.loop",
+            &mut [itself, ffi!(LLVMMDNodeInContext2(context(), request.as_mut_ptr(), 2))],
+        );
+        let node = ffi!(LLVMValueAsMetadata(LLVMGetMetadata(self.0, metadata_kind("llvm.loop"))));
+        ffi!(llvm_sys::debuginfo::LLVMMetadataReplaceAllUsesWith(itself, node));
+    }
+
     pub fn with_odds_of(self, branch: Value) {
         ffi!(LLVMSetMetadata(
             self.0,

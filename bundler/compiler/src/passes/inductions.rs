@@ -4,10 +4,10 @@
 //! then still a base plus a small index, and a counter that crosses a barrier need not be stored.
 
 use super::barriers::is_barrier;
-use crate::analysis::address;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shapes::Shapes;
-use crate::llvm::{Builder, Op, Value};
+use crate::analysis::slope::step_of;
+use crate::llvm::Builder;
 
 /// `shapes` are among the group.
 pub fn split_inductions(cfg: &Cfg, shapes: &Shapes) {
@@ -49,15 +49,4 @@ pub fn split_inductions(cfg: &Cfg, shapes: &Shapes) {
     for (old, new) in replaced {
         old.replace_uses(new);
     }
-}
-
-/// What `next` adds to `phi`, in units of so many bytes for a pointer.
-fn step_of(phi: Value, next: Value) -> Option<(Value, u64)> {
-    if next.is_instruction() && next.is(Op::LLVMGetElementPtr) {
-        let (base, steps) = address::steps(next, next.block().function().layout());
-        return (base == phi && steps.len() == 1).then(|| steps[0]);
-    }
-    let other = (0..2)
-        .find(|&side| next.is_instruction() && next.is(Op::LLVMAdd) && next.operand(1 - side) == phi)?;
-    Some((next.operand(other), 1))
 }

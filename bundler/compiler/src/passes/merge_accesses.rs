@@ -22,8 +22,8 @@ struct Group {
     members: Vec<(Value, i64)>,
 }
 
-/// `are_distinct` says whether two objects cannot overlap.
-pub fn merge_accesses(cfg: &Cfg, shapes: &Shapes, are_distinct: impl Fn(Value, Value) -> bool) {
+/// `are_distinct` says whether two objects cannot overlap. Says whether it may have changed anything.
+pub fn merge_accesses(cfg: &Cfg, shapes: &Shapes, are_distinct: impl Fn(Value, Value) -> bool) -> bool {
     let mut groups = Vec::new();
     for block in &cfg.blocks {
         let mut open: Vec<Group> = Vec::new();
@@ -56,7 +56,9 @@ pub fn merge_accesses(cfg: &Cfg, shapes: &Shapes, are_distinct: impl Fn(Value, V
         }
         groups.extend(open);
     }
+    groups.retain(|group| group.members.len() > 1);
     groups.iter().for_each(Group::merge);
+    !groups.is_empty()
 }
 
 impl Group {
@@ -120,11 +122,11 @@ impl Group {
     /// Gives the accesses that are no longer needed.
     fn merge_run(&self, run: &[usize]) -> Vec<Value> {
         let anchor = if self.stores() { run.iter().max() } else { run.iter().min() };
-        let (anchor, anchor_offset) = self.members[*anchor.expect("a run has members")];
+        let (anchor, _) = self.members[*anchor.expect("a run has members")];
         let builder = Builder::before(anchor);
         let accesses: Vec<Value> = run.iter().map(|&member| self.members[member].0).collect();
-        let start = builder
-            .offset_by(anchor.address().expect("a load or store"), self.members[run[0]].1 - anchor_offset);
+        let start =
+            builder.offset_by(self.members[0].0.address().expect("a load or store"), self.members[run[0]].1);
         let (ty, align) = (anchor.accessed_type().vector(run.len() as u32), accesses[0].align());
         if self.stores() {
             let vector = (0..).zip(&accesses).fold(ty.poison(), |vector, (lane, store)| {

@@ -1,5 +1,6 @@
 //! Rewrites of one function, a file each.
 
+pub mod atomics;
 pub mod barriers;
 pub mod global_ids;
 pub mod inductions;
@@ -8,9 +9,13 @@ pub mod local_variables;
 pub mod masks;
 pub mod memory_copies;
 pub mod merge_accesses;
+pub mod narrow;
 pub mod printf;
 pub mod private_arrays;
 pub mod rows;
+pub mod spent;
+pub mod streams;
+pub mod together;
 
 use crate::llvm::{Builder, Function, Machine, Op, Value};
 

@@ -57,6 +57,14 @@ impl Widener<'_> {
         self.builder.all_of(inherited.chain(self.own_test(instruction)))
     }
 
+    /// Always false in the general version, which is not worth its extra copies of code.
+    pub(super) fn is_true_for_all(&self, condition: Value) -> Value {
+        match self.shapes.of_value(condition).and(self.version.guesses) {
+            Some(_) => self.builder.and(self.valid(condition), self.builder.freeze(self.base(condition))),
+            None => Type::bool().zero(),
+        }
+    }
+
     pub(super) fn own_test(&self, instruction: Value) -> Option<Value> {
         let builder = &self.builder;
         let operand = |index| instruction.operand(index);

@@ -57,6 +57,17 @@ impl Widener<'_> {
         }))
     }
 
+    pub(super) fn prefetch(&self, prefetch: Value) {
+        const CACHE_LINE: usize = 64;
+        let address = prefetch.operand(0);
+        let Some(shape) = self.shapes.of_value(address).filter(|_| self.version.guesses.is_some()) else {
+            return;
+        };
+        for offset in (0..(shape.stride * i64::from(self.width())).clamp(1, 1024)).step_by(CACHE_LINE) {
+            self.builder.copy(prefetch, &[self.builder.offset_by(self.base(address), offset)]);
+        }
+    }
+
     fn has_gather(&self, access: Access) -> bool {
         self.isa.gather
             && matches!(access.bytes, 4 | 8)
@@ -68,7 +79,7 @@ impl Widener<'_> {
         if self.has_gather(access) {
             return gather_instruction(builder, access, self.pointers(pointer), self.mask_or_all());
         }
-        let addresses = match (self.mask, self.scattered(pointer)) {
+        let addresses = match (self.mask, self.indexed_in_object(pointer)) {
             (None, _) => self.addresses(pointer),
             (Some(mask), Some(scattered)) if scattered.base_is_readable => {
                 let indices = builder.select(mask, scattered.indices, scattered.indices.ty().zero());

@@ -22,6 +22,7 @@ use crate::analysis::shapes::{Among, Shapes};
 use crate::idioms::{in_whole_bytes, inlined_sibling, ramp};
 use crate::item::Item;
 use crate::llvm::{Block, Builder, Function, Op, Type, Value};
+use crate::passes::together::is_together;
 use crate::{Isa, Remark};
 
 /// One version of a region.
@@ -94,7 +95,9 @@ pub fn can_widen(item: &Item) -> Result<(), String> {
 /// Whether an instruction that is neither atomic nor a branch does without a loop over the lanes.
 pub fn has_vector_form(instruction: Value) -> bool {
     match instruction.op() {
-        Some(Op::LLVMCall) => instruction.intrinsic().is_some_and(|name| values::is_elementwise(&name)),
+        Some(Op::LLVMCall) => {
+            instruction.intrinsic().is_some_and(|name| name == "prefetch" || values::is_elementwise(&name))
+        }
         Some(Op::LLVMExtractElement) => instruction.operand(1).as_int().is_some(),
         Some(Op::LLVMInsertElement) => instruction
             .operand(2)
@@ -209,6 +212,12 @@ impl Widener<'_> {
     fn widen_instruction(&mut self, instruction: Value) {
         if instruction.is(Op::LLVMStore) && !instruction.is_atomic() {
             return self.store(instruction);
+        }
+        if is_together(instruction) {
+            return self.define_affine(instruction, self.is_true_for_all(instruction.operand(0)));
+        }
+        if instruction.intrinsic().as_deref() == Some("prefetch") {
+            return self.prefetch(instruction);
         }
         let shape = self.shapes.of_value(instruction);
         if let Some(shape) = shape.filter(|shape| shape.is_exact()) {

@@ -132,8 +132,46 @@ impl Widener<'_> {
         (shape.stride.abs() * i64::from(self.width()) < slack).then_some(Row { first, ..row })
     }
 
+    /// Where one `int` is all that varies, the rest of the address stays scalar.
+    fn singly_indexed(&self, pointer: Value) -> Option<Scattered> {
+        let builder = &self.builder;
+        let (mut base, mut steps) = (pointer, Vec::new());
+        while !self.shapes.is_uniform(base) && base.is(Op::LLVMGetElementPtr) {
+            let (inner, more) = address::steps(base, builder.layout());
+            steps.extend(more);
+            base = inner;
+        }
+        let (shared, own): (Vec<_>, Vec<_>) =
+            steps.into_iter().partition(|&(index, _)| self.shapes.is_uniform(index));
+        let [(index, unit @ (1 | 2 | 4 | 8))] = own[..] else { return None };
+        let keeps_sign = index.is(Op::LLVMSExt)
+            || index.is(Op::LLVMZExt)
+                && (index.is_non_negative_extension() || index.operand(0).ty().int_bits() < 32);
+        if !keeps_sign || index.operand(0).ty().int_bits() > 32 || !self.shapes.is_uniform(base) {
+            return None;
+        }
+        let (narrow, int) = (self.vector(index.operand(0)), self.wide(Type::int(32)));
+        Some(Scattered {
+            indices: if index.is(Op::LLVMSExt) {
+                builder.resize_signed(narrow, int)
+            } else {
+                builder.resize(narrow, int)
+            },
+            base_is_readable: shared.is_empty() && self.object_start(base) == Some(base),
+            base: shared
+                .into_iter()
+                .fold(self.base(base), |base, (index, bytes)| builder.step(base, self.base(index), bytes)),
+            unit,
+            is_signed: true,
+        })
+    }
+
     /// The addresses as one base and 32-bit indices, which take half the registers of pointers.
     pub(super) fn scattered(&self, pointer: Value) -> Option<Scattered> {
+        self.singly_indexed(pointer).or_else(|| self.indexed_in_object(pointer))
+    }
+
+    pub(super) fn indexed_in_object(&self, pointer: Value) -> Option<Scattered> {
         let (builder, layout) = (&self.builder, self.builder.layout());
         let (mut base, mut steps) = (pointer, Vec::new());
         let mut descend = |base: &mut Value, stop_inside: bool| {

@@ -137,7 +137,18 @@ impl Widener<'_> {
             if is_signed { (Op::LLVMSIToFP, Op::LLVMFPToSI) } else { (Op::LLVMUIToFP, Op::LLVMFPToUI) };
         let [above, below] =
             [dividend, divisor].map(|int| builder.cast(to_float, int, ty.with_scalar(float)));
-        let quotient = builder.cast(to_int, builder.binary(Op::LLVMFDiv, above, below), ty);
+        let exact = if self.shapes.is_uniform(division.operand(1)) {
+            // A reciprocal that is a shade too large still lands exact multiples on their quotient,
+            // and lifts no other dividend to the next.
+            let shade = if float == Type::float() { 2f64.powi(-20) } else { 2f64.powi(-40) };
+            let divisor = self.base(division.operand(1));
+            let below = builder.cast(to_float, divisor, divisor.ty().with_scalar(float));
+            let reciprocal = builder.binary(Op::LLVMFDiv, below.ty().real(1.0 + shade), below);
+            builder.binary(Op::LLVMFMul, above, builder.repeat(reciprocal, self.width()))
+        } else {
+            builder.binary(Op::LLVMFDiv, above, below)
+        };
+        let quotient = builder.cast(to_int, exact, ty);
         if matches!(op, Op::LLVMSDiv | Op::LLVMUDiv) {
             quotient
         } else {

@@ -46,8 +46,10 @@ pub fn cut_at_barriers(item: &Item, scratch: &mut Scratch, seats: u32, machine: 
     let (cfg, shapes) = analyse();
     inductions::split_inductions(&cfg, &shapes);
     machine.run(item.function, "adce,loop-simplify,lcssa");
-    let barriers: Vec<Barrier> =
+    let stops: Vec<Block> =
         item.function.instructions().into_iter().filter(|&call| is_barrier(call)).map(isolate).collect();
+    let barriers: Vec<Barrier> =
+        stops.into_iter().map(|stop| Barrier { stop, resume: stop.successors()[0] }).collect();
     if barriers.is_empty() {
         return Regions { regions: vec![item.clone()], kept: Vec::new() };
     }
@@ -64,11 +66,11 @@ pub fn cut_at_barriers(item: &Item, scratch: &mut Scratch, seats: u32, machine: 
     Regions { regions, kept: cutter.crossing.kept }
 }
 
-fn isolate(call: Value) -> Barrier {
+fn isolate(call: Value) -> Block {
     split_before(call);
     let stop = split_before(call.next().expect("a call is no terminator"));
     call.erase();
-    Barrier { stop, resume: stop.successors()[0] }
+    stop
 }
 
 /// Puts each crossing value in a variable, so that a region can start anywhere.

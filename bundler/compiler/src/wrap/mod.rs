@@ -1,9 +1,12 @@
 //! The loops around a work-item's code: over groups, regions, rows and gangs.
 
+mod sweep;
+
 use std::mem::offset_of;
 
 use clbake_format::abi::{Geometry, STATUS_OK, launch};
 
+use self::sweep::Sweep;
 use crate::item::{Input, Item, NARROW_ID_LIMIT};
 use crate::llvm::{Builder, Function, Place, Type, Value};
 use crate::plan::{Axes, Tile};
@@ -14,7 +17,8 @@ pub enum Runner {
     /// The region's own function, for one work-item.
     Single,
     /// `general` runs up to `lanes` work-items. `full` runs a whole tile, or declines to.
-    Gangs { general: Function, lanes: u32, full: Option<(Function, Tile)> },
+    /// `is_spent` says whether the row may end before a work-item.
+    Gangs { general: Function, lanes: u32, full: Option<(Function, Tile)>, is_spent: Option<Function> },
 }
 
 /// One version of a kernel.
@@ -247,141 +251,4 @@ fn possible_constants(value: Value, end: usize) -> Vec<i64> {
         .chain([value])
         .filter(|part| part.ty() == value.ty() && !choices.contains(part));
     parts.map(Value::as_int).collect::<Option<_>>().unwrap_or_else(|| (0..end as i64).collect())
-}
-
-/// Runs one region for all work-items of a group.
-struct Sweep<'a> {
-    wrapper: &'a Wrapper<'a>,
-    group: &'a Group,
-    region: &'a Item,
-    kept: Vec<Value>,
-}
-
-impl Sweep<'_> {
-    fn run(&self, runner: &Runner) {
-        let builder = self.wrapper.builder;
-        let [across, down, deep] = self.wrapper.body.axes.map(|axis| self.group.extent[axis]);
-        let rows = if let Runner::Gangs { full: Some((_, tile)), .. } = runner { tile.rows } else { 1 };
-        builder.count_up(deep, 1, |z| {
-            builder.count_up(down, rows.into(), |y| match *runner {
-                Runner::Single => builder.count_up(across, 1, |x| {
-                    self.call(self.region.function, [x, y, z], 1, None);
-                }),
-                Runner::Gangs { general, lanes, full } => {
-                    let number = |value: u32| y.ty().constant(value.into());
-                    let rows_left = if rows == 1 {
-                        number(1)
-                    } else {
-                        builder.min_unsigned(builder.sub(down, y), number(rows))
-                    };
-                    builder.repeat_while(across.ty().zero(), |x| {
-                        let x = full.map_or(x, |(function, tile)| {
-                            self.run_full_gangs(
-                                function,
-                                tile,
-                                [x, y, z],
-                                builder.eq(rows_left, number(rows)),
-                            )
-                        });
-                        let rest = || {
-                            builder.count_up(rows_left, 1, |row| {
-                                self.call(
-                                    general,
-                                    [x, builder.add(y, row).set_no_signed_wrap(), z],
-                                    lanes,
-                                    Some(builder.sub(across, x)),
-                                );
-                            })
-                        };
-                        builder.if_then(builder.slt(x, across), rest);
-                        let next = builder.add_constant(x, lanes.into()).set_no_signed_wrap();
-                        (next, builder.slt(next, across))
-                    });
-                }
-            });
-        });
-    }
-
-    /// Goes along the row while whole tiles fit and their guesses hold. Gives where it stopped.
-    fn run_full_gangs(
-        &self,
-        function: Function,
-        tile: Tile,
-        [x, y, z]: [Value; 3],
-        has_all_rows: Value,
-    ) -> Value {
-        let builder = self.wrapper.builder;
-        let across = self.group.extent[self.wrapper.body.axes[0]];
-        let last_start = builder.select(
-            has_all_rows,
-            builder.add_constant(across, -i64::from(tile.width)),
-            x.ty().constant(-1),
-        );
-        let before = builder.block();
-        let [stopped, advance, attempt, head] =
-            ["stopped", "advance", "full_gang", "full_gangs"].map(|name| builder.new_block(name));
-        builder.jump(head);
-        builder.go_to(head);
-        let at = builder.phi(x.ty());
-        builder.branch(builder.slt(last_start, at), stopped, attempt);
-        builder.go_to(attempt);
-        builder.branch(self.call(function, [at, y, z], tile.width, None), advance, stopped).set_likely();
-        builder.go_to(advance);
-        at.add_incoming(x, before);
-        at.add_incoming(builder.add_constant(at, tile.width.into()).set_no_signed_wrap(), advance);
-        builder.jump(head);
-        builder.go_to(stopped);
-        at
-    }
-
-    /// `position` is within the group, by axis.
-    fn call(&self, function: Function, position: [Value; 3], width: u32, count: Option<Value>) -> Value {
-        let Wrapper { builder, launch, body, .. } = self.wrapper;
-        let usize = builder.layout().usize();
-        let local_id = |dimension| {
-            position
-                [body.axes.iter().position(|&axis| axis == dimension).expect("the axes are a permutation")]
-        };
-        let [across, down, deep] = body.axes.map(|axis| builder.resize(self.group.extent[axis], usize));
-        let [x, y, z] = position.map(|along| builder.resize(along, usize));
-        let has_barriers = body.regions.len() > 1;
-        let value_of = |(input, param): (Input, Value)| match input {
-            Input::Arg(index) => self.wrapper.args[index],
-            Input::GlobalId(d) if count.is_none() && width == 1 => {
-                builder.add(self.group.first_global_id[d], local_id(d))
-            }
-            Input::GlobalId(d) => {
-                builder.add(self.group.first_global_id[d], local_id(d)).set_no_signed_wrap()
-            }
-            Input::LocalId(d) => local_id(d),
-            Input::GroupId(d) => self.group.id[d],
-            Input::GlobalSize(d) => builder.resize(launch.size[d], param.ty()),
-            Input::LocalSize(d) => builder.resize(launch.local_size[d], param.ty()),
-            Input::NumGroups(d) => builder.resize(launch.groups[d], param.ty()),
-            Input::GlobalOffset(d) => builder.resize(launch.offset[d], param.ty()),
-            Input::WorkDim => builder.resize(launch.work_dim, param.ty()),
-            Input::Scratch => self.wrapper.scratch,
-            Input::LocalMemory => builder.in_space(self.wrapper.scratch, param.ty().address_space()),
-            Input::Context => self.wrapper.context,
-            Input::Streaming => launch.has(builder, launch::STREAMING),
-            Input::Seat if has_barriers => {
-                builder.add(x, builder.mul(across, builder.add(y, builder.mul(down, z))))
-            }
-            Input::Seat => usize.zero(),
-            Input::SeatsPerRow => across,
-            // An odd number of cache lines of floats spreads a private array over the cache's sets.
-            Input::SeatCount if has_barriers => {
-                let rounded = builder.and_constant(
-                    builder.add_constant(builder.mul(across, builder.mul(down, deep)), 15),
-                    !15,
-                );
-                builder.or(rounded, usize.constant(16))
-            }
-            Input::SeatCount => usize.constant(width.into()),
-            Input::Kept(slot) => self.kept[slot],
-            Input::KeptSlot(slot) => self.wrapper.kept[slot],
-            Input::NextRegion => self.wrapper.next_region,
-        };
-        builder.call(function, &self.region.params().map(value_of).chain(count).collect::<Vec<_>>())
-    }
 }

@@ -1,0 +1,154 @@
+//! Runs one region for all work-items of a group.
+
+use clbake_format::abi::launch;
+
+use super::{Group, Runner, Wrapper};
+use crate::item::{Input, Item};
+use crate::llvm::{Function, Value};
+use crate::plan::Tile;
+
+pub(super) struct Sweep<'a> {
+    pub wrapper: &'a Wrapper<'a>,
+    pub group: &'a Group,
+    pub region: &'a Item,
+    pub kept: Vec<Value>,
+}
+
+impl Sweep<'_> {
+    pub fn run(&self, runner: &Runner) {
+        let builder = self.wrapper.builder;
+        let [across, down, deep] = self.wrapper.body.axes.map(|axis| self.group.extent[axis]);
+        let rows = if let Runner::Gangs { full: Some((_, tile)), .. } = runner { tile.rows } else { 1 };
+        builder.count_up(deep, 1, |z| {
+            builder.count_up(down, rows.into(), |y| match *runner {
+                Runner::Single => builder.count_up(across, 1, |x| {
+                    self.call(self.region.function, [x, y, z], 1, None);
+                }),
+                Runner::Gangs { general, lanes, full, is_spent } => {
+                    self.run_row(general, lanes, full, is_spent, [y, z])
+                }
+            });
+        });
+    }
+
+    /// Goes along a row, or a tile's worth of rows, with full gangs wherever they will run.
+    fn run_row(
+        &self,
+        general: Function,
+        lanes: u32,
+        full: Option<(Function, Tile)>,
+        is_spent: Option<Function>,
+        [y, z]: [Value; 2],
+    ) {
+        let builder = self.wrapper.builder;
+        let [across, down, _] = self.wrapper.body.axes.map(|axis| self.group.extent[axis]);
+        let number = |value: u32| y.ty().constant(value.into());
+        let tile = full.map_or(Tile { width: lanes, rows: 1 }, |(_, tile)| tile);
+        let rows = if tile.rows == 1 {
+            number(1)
+        } else {
+            builder.min_unsigned(builder.sub(down, y), number(tile.rows))
+        };
+        let last_start = builder.select(
+            builder.eq(rows, number(tile.rows)),
+            builder.sub(across, number(tile.width)),
+            y.ty().constant(-1),
+        );
+        let before = builder.block();
+        let [done, partial, whole, outer] =
+            ["row_done", "general_gang", "full_gang", "gangs"].map(|name| builder.new_block(name));
+        builder.jump(outer);
+        builder.go_to(outer);
+        // Two loops, so that what only the general gang needs takes no registers in the inner one.
+        let start = builder.phi(y.ty());
+        start.add_incoming(number(0), before);
+        builder.jump(whole);
+        builder.go_to(whole);
+        let x = builder.phi(y.ty());
+        x.add_incoming(start, outer);
+        let advance = |by: u32, counter: Value| {
+            let next = builder.add(x, number(by)).set_no_signed_wrap();
+            if let Some(test) = is_spent {
+                let ask = builder.new_block("is_spent");
+                builder.branch(builder.slt(next, across), ask, done);
+                builder.go_to(ask);
+                builder.branch(self.call(test, [next, y, z], lanes, None), done, counter.block());
+            } else {
+                builder.branch(builder.slt(next, across), counter.block(), done);
+            }
+            counter.add_incoming(next, builder.block());
+        };
+        if let Some((function, _)) = full {
+            let [ran, attempt] = ["ran", "attempt"].map(|name| builder.new_block(name));
+            builder.branch(builder.slt(last_start, x), partial, attempt);
+            builder.go_to(attempt);
+            builder.branch(self.call(function, [x, y, z], tile.width, None), ran, partial).set_likely();
+            builder.go_to(ran);
+            advance(tile.width, x);
+        } else {
+            builder.jump(partial);
+        }
+        builder.go_to(partial);
+        builder.count_up(rows, 1, |row| {
+            self.call(
+                general,
+                [x, builder.add(y, row).set_no_signed_wrap(), z],
+                lanes,
+                Some(builder.sub(across, x)),
+            );
+        });
+        advance(lanes, start);
+        builder.go_to(done);
+    }
+
+    /// `position` is within the group, by axis.
+    fn call(&self, function: Function, position: [Value; 3], width: u32, count: Option<Value>) -> Value {
+        let Wrapper { builder, launch, body, .. } = self.wrapper;
+        let usize = builder.layout().usize();
+        let local_id = |dimension| {
+            position
+                [body.axes.iter().position(|&axis| axis == dimension).expect("the axes are a permutation")]
+        };
+        let [across, down, deep] = body.axes.map(|axis| builder.resize(self.group.extent[axis], usize));
+        let [x, y, z] = position.map(|along| builder.resize(along, usize));
+        let has_barriers = body.regions.len() > 1;
+        let value_of = |(input, param): (Input, Value)| match input {
+            Input::Arg(index) => self.wrapper.args[index],
+            Input::GlobalId(d) if count.is_none() && width == 1 => {
+                builder.add(self.group.first_global_id[d], local_id(d))
+            }
+            Input::GlobalId(d) => {
+                builder.add(self.group.first_global_id[d], local_id(d)).set_no_signed_wrap()
+            }
+            Input::LocalId(d) => local_id(d),
+            Input::GroupId(d) => self.group.id[d],
+            Input::GlobalSize(d) => builder.resize(launch.size[d], param.ty()),
+            Input::LocalSize(d) => builder.resize(launch.local_size[d], param.ty()),
+            Input::NumGroups(d) => builder.resize(launch.groups[d], param.ty()),
+            Input::GlobalOffset(d) => builder.resize(launch.offset[d], param.ty()),
+            Input::WorkDim => builder.resize(launch.work_dim, param.ty()),
+            Input::Scratch => self.wrapper.scratch,
+            Input::LocalMemory => builder.in_space(self.wrapper.scratch, param.ty().address_space()),
+            Input::Context => self.wrapper.context,
+            Input::Streaming => launch.has(builder, launch::STREAMING),
+            Input::Seat if has_barriers => {
+                builder.add(x, builder.mul(across, builder.add(y, builder.mul(down, z))))
+            }
+            Input::Seat => usize.zero(),
+            Input::SeatsPerRow => across,
+            // An odd number of cache lines of floats spreads a private array over the cache's sets.
+            Input::SeatCount if has_barriers => {
+                let rounded = builder.and_constant(
+                    builder.add_constant(builder.mul(across, builder.mul(down, deep)), 15),
+                    !15,
+                );
+                builder.or(rounded, usize.constant(16))
+            }
+            Input::SeatCount => usize.constant(width.into()),
+            Input::Kept(slot) => self.kept[slot],
+            Input::KeptSlot(slot) => self.wrapper.kept[slot],
+            Input::NextRegion => self.wrapper.next_region,
+        };
+        builder.call(function, &self.region.params().map(value_of).chain(count).collect::<Vec<_>>())
+    }
+}
