@@ -115,7 +115,7 @@ impl Options {
             return runtime;
         }
         runtime
-            .with("CLBAKE_MAX_ISA", "x86-64-v3")
+            .with("CLBAKE_MAX_ISA", "v3")
             .with("POCL_KERNELLIB_NAME", "avx2")
             .with("POCL_LLVM_CPU_NAME", "haswell")
             .with("CL_CONFIG_CPU_TARGET_ARCH", "core-avx2")

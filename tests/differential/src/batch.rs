@@ -1,0 +1,166 @@
+//! Running many kernels as one program, comparing them, and saving those that fail.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clbake_harness::{Baker, Case, Outcome, Outcomes, Repeat, Runtime, Tolerance, save_suite};
+
+use crate::{Kernel, Variant};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Comparison {
+    pub subject: Variant,
+    pub reference: Variant,
+}
+
+pub struct Failure {
+    /// Among the kernels or cases that were compared.
+    pub index: usize,
+    pub comparison: Comparison,
+    pub why: String,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Differs,
+    SubjectFailed,
+    ReferenceFailed,
+}
+
+/// Runs variants, one at a time, in a folder of its own.
+pub struct Tester {
+    pub baker: Baker,
+    pub pocl: Option<Runtime>,
+    pub folder: PathBuf,
+}
+
+impl Tester {
+    /// An outcome for each case, or the reason why their programs do not build.
+    fn run(&self, variant: Variant, cases: &[Case]) -> Result<Result<Vec<Outcome>, String>> {
+        let runtime = match variant {
+            Variant::Pocl => self.pocl.clone().context("PoCL was not asked for")?,
+            _ => match self.baker.with(variant.arguments()).build(cases, &self.folder.join("out")) {
+                Ok(runtime) => runtime,
+                Err(error) => return Ok(Err(format!("does not build: {error:#}"))),
+            },
+        };
+        let outcomes = Outcomes::in_folder(&self.folder.join("outcomes"))?;
+        runtime.run(cases, Repeat::default(), &outcomes)?;
+        let results = cases.iter().map(|case| outcomes.get(case)).collect();
+        cases.iter().try_for_each(|case| outcomes.remove(case))?;
+        Ok(Ok(results))
+    }
+
+    /// Halves a program that does not build, until the kernels to blame stand alone.
+    fn run_kernels(&self, variant: Variant, kernels: &[Kernel]) -> Result<Vec<Outcome>> {
+        let source = self.folder.join("kernels.cl");
+        fs::create_dir_all(&self.folder)?;
+        fs::write(&source, Kernel::program(kernels))?;
+        let cases: Vec<_> = kernels.iter().map(|kernel| kernel.case_in(&source)).collect();
+        match self.run(variant, &cases)? {
+            Ok(outcomes) => Ok(outcomes),
+            Err(why) if kernels.len() == 1 => Ok(vec![Err(why)]),
+            Err(_) => {
+                let (left, right) = kernels.split_at(kernels.len() / 2);
+                let mut outcomes = self.run_kernels(variant, left)?;
+                outcomes.extend(self.run_kernels(variant, right)?);
+                Ok(outcomes)
+            }
+        }
+    }
+
+    /// The first failure of each kernel that has one.
+    pub fn compare_kernels(&self, kernels: &[Kernel], comparisons: &[Comparison]) -> Result<Vec<Failure>> {
+        compare(comparisons, |variant| self.run_kernels(variant, kernels))
+    }
+
+    /// The first failure of each case that has one.
+    pub fn compare_cases(&self, cases: &[Case], comparisons: &[Comparison]) -> Result<Vec<Failure>> {
+        let refused = |why: String| cases.iter().map(|_| Err(why.clone())).collect();
+        compare(comparisons, |variant| Ok(self.run(variant, cases)?.unwrap_or_else(refused)))
+    }
+
+    /// The kernel without the statements that its failure does not need.
+    pub fn shrink(&self, kernel: &Kernel, failure: &Failure) -> Result<Kernel> {
+        kernel.shrunk(|candidate| {
+            let found = self.compare_kernels(std::slice::from_ref(candidate), &[failure.comparison])?;
+            // A statement that others need leaves a kernel that the front end refuses.
+            let same = |new: &Failure| new.kind == failure.kind && !new.why.contains("undeclared");
+            Ok(found.iter().any(same))
+        })
+    }
+}
+
+fn compare(
+    comparisons: &[Comparison],
+    mut run: impl FnMut(Variant) -> Result<Vec<Outcome>>,
+) -> Result<Vec<Failure>> {
+    let mut failures: Vec<Failure> = Vec::new();
+    for sharing in comparisons.chunk_by(|a, b| a.reference == b.reference) {
+        let expected = run(sharing[0].reference)?;
+        for &comparison in sharing {
+            for (index, (found, expected)) in run(comparison.subject)?.iter().zip(&expected).enumerate() {
+                let is_first = failures.iter().all(|failure| failure.index != index);
+                if let Some((kind, why)) = judge(comparison, found, expected).filter(|_| is_first) {
+                    failures.push(Failure { index, comparison, why, kind });
+                }
+            }
+        }
+    }
+    Ok(failures)
+}
+
+fn judge(comparison: Comparison, found: &Outcome, expected: &Outcome) -> Option<(Kind, String)> {
+    let Comparison { subject, reference } = comparison;
+    match (found, expected) {
+        (_, Err(why)) => Some((Kind::ReferenceFailed, format!("{reference}: {why}"))),
+        (Err(why), _) => Some((Kind::SubjectFailed, format!("{subject}: {why}"))),
+        (Ok(found), Ok(expected)) => Tolerance::default()
+            .difference(&found.outputs, &expected.outputs)
+            .map(|difference| (Kind::Differs, format!("{subject} against {reference}: {difference}"))),
+    }
+}
+
+impl Kernel {
+    fn case_in(&self, source: &Path) -> Case {
+        Case { source: source.to_owned(), ..self.case.clone() }
+    }
+
+    /// Writes the kernel and its launch into a folder, which is then a suite of cases.
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        let source = PathBuf::from(format!("{}.cl", self.case.name));
+        fs::create_dir_all(folder)?;
+        fs::write(folder.join(&source), Self::program([self]))?;
+        save_suite(&folder.join(source.with_extension("toml")), &[self.case_in(&source)])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clbake_harness::{Measurement, Output, Scalar};
+
+    use super::*;
+    use crate::Device;
+
+    #[test]
+    fn each_kernel_reports_its_first_failure() {
+        let at = |width| Variant::Clbake { device: Device::all()[0], width: Some(width) };
+        let wrote = |value| {
+            Ok(Measurement { outputs: vec![Output::new(0, Scalar::Int, &[value])], ..Measurement::default() })
+        };
+        let run = |variant| {
+            Ok(match variant {
+                _ if variant == at(1) => vec![wrote(1.0), wrote(2.0), wrote(3.0)],
+                _ if variant == at(4) => vec![wrote(1.0), wrote(9.0), wrote(3.0)],
+                _ => vec![wrote(1.0), wrote(8.0), Err("crashed".to_owned())],
+            })
+        };
+        let comparisons = [4, 8].map(|width| Comparison { subject: at(width), reference: at(1) });
+        let failures = compare(&comparisons, run).unwrap();
+        let blamed: Vec<_> =
+            failures.iter().map(|failure| (failure.index, failure.comparison.subject)).collect();
+        assert_eq!(blamed, [(1, at(4)), (2, at(8))]);
+    }
+}

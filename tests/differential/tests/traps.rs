@@ -1,0 +1,171 @@
+//! The kernels of traps/traps.cl against their known right values, on every ISA at several widths.
+
+use std::fs;
+use std::path::Path;
+
+use clbake_differential::{Device, Variant};
+use clbake_harness::Scalar::{self, Double, Float, Int};
+use clbake_harness::{Baker, Case, Formula, Memory, Outcomes, Output, Repeat, Tolerance};
+
+/// Work-items, unless a trap says otherwise: more than two gangs of any width, and a multiple of none.
+const N: i64 = 135;
+
+struct Trap {
+    case: Case,
+    expected: Vec<Output>,
+}
+
+fn trap(kernel: &str, args: &[&str]) -> Trap {
+    let case = Case {
+        name: kernel.to_owned(),
+        kernel: kernel.to_owned(),
+        source: Path::new(env!("CARGO_MANIFEST_DIR")).join("traps/traps.cl"),
+        sizes: [("n".to_owned(), N as f64)].into(),
+        global: vec![Formula::Number(N as u64)],
+        args: args.iter().map(|&arg| arg.to_owned()).collect(),
+        memory: Memory::GuardAfter,
+        ..Case::default()
+    };
+    Trap { case, expected: Vec::new() }
+}
+
+impl Trap {
+    fn with(mut self, change: impl FnOnce(&mut Case)) -> Self {
+        change(&mut self.case);
+        self
+    }
+
+    fn range(self, global: i64, local: u64) -> Self {
+        self.with(|case| {
+            (case.global, case.local) = (vec![Formula::Number(global as u64)], vec![Formula::Number(local)]);
+        })
+    }
+
+    /// The contents of the next output.
+    fn writes_all(mut self, scalar: Scalar, values: impl IntoIterator<Item = f64>) -> Self {
+        let values: Vec<_> = values.into_iter().collect();
+        self.expected.push(Output::new(self.expected.len(), scalar, &values));
+        self
+    }
+
+    fn writes(self, scalar: Scalar, count: i64, value: impl Fn(i64) -> i64) -> Self {
+        self.writes_all(scalar, (0..count).map(|index| value(index) as f64))
+    }
+}
+
+fn control_flow_traps() -> Vec<Trap> {
+    vec![
+        trap("divergent_exit", &["out int[n]", "int = 3"])
+            .writes(Int, N, |x| 100 * (x % 7) + 3 * (x % 7 + 1)),
+        trap("inactive_divisors", &["out int[n]", "in int[n] = (i % 9) - 1", "int = 0"]).writes(
+            Int,
+            N,
+            |x| {
+                let divisor = x % 9 - 1;
+                if divisor > 0 { 1000 / divisor + 1000 % divisor } else { 0 }
+            },
+        ),
+        trap("inactive_addresses", &["out int[n]", "in int[n] = 2 * i", "long = 2^44"])
+            .writes(Int, N, |x| if x % 3 == 0 { 0 } else { 2 * x }),
+        trap("inactive_poison", &["out int[n]", "in int[n] = (i % 40) + 2000000000 * (i % 2)"]).writes(
+            Int,
+            N,
+            |x| if x % 2 == 0 { 5 - x % 40 / 10 } else { 0 },
+        ),
+        trap("atomic_in_divergent_loop", &["out int[4]"])
+            .writes(Int, 4, |i| (0..N).filter(|x| x % 5 > i).sum()),
+        trap("spin_lock", &["out int[2]"]).range(N, 45).writes(Int, 2, |i| i * N * (N - 1) / 2),
+        trap("kernel_calls_kernel", &["out int[n]"]).writes(Int, N, |x| x + 1000),
+    ]
+}
+
+fn memory_traps() -> Vec<Trap> {
+    const STREAM: i64 = 20_000_001;
+    let wrapped = |i: i64| match (i / 3, i % 3) {
+        (x @ 5..105, 0) => x - 5,
+        (x, 1) => (x + 200) % 256,
+        (x @ 21.., 2) => x - 21,
+        _ => -1,
+    };
+    vec![
+        trap("wrapping_indices", &["out int[3 * n]", "in int[256] = i", "uint = 5"])
+            .with(|case| {
+                (case.offset, case.memory) = (vec![Formula::Number((1 << 31) - 21)], Memory::GuardBefore)
+            })
+            .writes(Int, 3 * N, wrapped),
+        trap("restrict_across_barrier", &["out int[n] = 1000", "out int[n]"])
+            .range(N, 45)
+            .writes(Int, N, |x| x)
+            .writes(Int, N, |x| 1000 + x - x % 45 + (x + 1) % 45),
+        trap("local_variables", &["out int[6400]", "int = 2000"])
+            .range(6400, 16)
+            .writes(Int, 6400, |x| x / 16 * 2000),
+        trap("large_private_array", &["out int[n]", "int = 80"]).writes(Int, N, |x| 81 * x),
+        trap("struct_layout", &["out int[n]", "in int[12 * n] = i"]).writes(Int, N, |x| 36 * x + 5 + 8 + 48),
+        trap("three_lanes", &["out float[3 * 128]", "in float[3 * 128] = i"]).range(128, 64).writes(
+            Float,
+            3 * 128,
+            |i| i - i % 3 + 2 - i % 3,
+        ),
+        trap("unaligned_vectors", &["out float[8 * n + 1]", "in float[8 * n + 1] = i"]).writes(
+            Float,
+            8 * N + 1,
+            |i| if i < 8 * N { 2 * i + 1 } else { 0 },
+        ),
+        trap("unaligned_stream", &[&format!("out int[{STREAM}]")])
+            .with(|case| case.global = vec![Formula::Number(STREAM as u64)])
+            .writes(Int, STREAM, |x| x),
+        trap("masked_accesses", &["out double[n] = -1", "in short[n - 2] = i", "in int[n - 2] = 10 * i"])
+            .writes(Double, N, |x| if x % 3 != 0 && x > 1 { 11 * (x - 2) } else { -1 }),
+    ]
+}
+
+fn environment_traps() -> Vec<Trap> {
+    let float_mode = || {
+        let right = (0..N).flat_map(|x| [x as f64 * 2f64.powi(-140), (x as f32 / 3.0).into()]);
+        trap("float_mode", &["out float[2 * n]", "in float[n] = i"]).writes_all(Float, right)
+    };
+    vec![
+        // First, so that any workers that it starts would inherit the disturbed mode.
+        float_mode().with(|case| (case.name, case.disturb_float_mode) = ("disturbed".to_owned(), true)),
+        float_mode(),
+        trap("typed_printf", &["out int[n]"]).writes(Int, N, |x| (x != 37 && x != 38).into()),
+    ]
+}
+
+const PRINTED: [&str; 2] =
+    ["<37,-2,3,4 0.5,37.0 -1099511627776 9.25>", "<38,-2,3,4 0.5,38.0 -1099511627776 9.50>"];
+
+#[test]
+fn every_trap_gives_its_right_values() {
+    let worker = Path::new(env!("CARGO_BIN_EXE_clbake-differential"));
+    let baker = Baker::new(Some(&worker.with_file_name("clbake"))).unwrap();
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("traps");
+    let outcomes = Outcomes::in_folder(&folder.join("outcomes")).unwrap();
+    let traps = [environment_traps, control_flow_traps, memory_traps].into_iter().flat_map(|traps| traps());
+    let (cases, expected): (Vec<_>, Vec<_>) = traps.map(|trap| (trap.case, trap.expected)).unzip();
+
+    let mut faults = Vec::new();
+    for device in Device::all() {
+        for width in [Some(1), None, Some(64)] {
+            let variant = Variant::Clbake { device, width };
+            let runtime = baker.with(variant.arguments()).build(&cases, &folder.join("out")).unwrap();
+            runtime.with_worker(worker).run(&cases, Repeat::default(), &outcomes).unwrap();
+            for (case, expected) in cases.iter().zip(&expected) {
+                let fault = match outcomes.get(case) {
+                    Ok(found) => Tolerance::default().difference(&found.outputs, expected),
+                    Err(why) => Some(why),
+                };
+                faults.extend(fault.map(|why| format!("{} on {variant}: {why}", case.name)));
+                outcomes.remove(case).unwrap();
+            }
+            let log = fs::read_to_string(outcomes.log()).unwrap();
+            let mut printed: Vec<_> = log.lines().collect();
+            printed.sort();
+            if printed != PRINTED {
+                faults.push(format!("{variant} printed {printed:?}"));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}

@@ -1,0 +1,179 @@
+// Kernels that a vectoriser or a work-item loop easily gets wrong. tests/traps.rs has their right values.
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
+// Both variables are uniform inside the loop, and varying after it.
+__kernel void divergent_exit(__global int *out, int step)
+{
+    int x = get_global_id(0), i = 0, sum = 0;
+    for (; i < 20; i++) {
+        sum += step;
+        if (i == x % 7)
+            break;
+    }
+    out[x] = 100 * i + sum;
+}
+
+// Inactive lanes would divide by zero, or INT_MIN by -1.
+__kernel void inactive_divisors(__global int *out, __global const int *divisors, int zero)
+{
+    int x = get_global_id(0), d = divisors[x], n = d == -1 ? INT_MIN : 1000;
+    if (d > 0)
+        out[x] = n / d + n % d;
+    if (d > 100)
+        out[x] = 1 / zero;
+}
+
+// Inactive lanes would load from far outside the buffer, at varying and at uniform addresses.
+__kernel void inactive_addresses(__global int *out, __global const int *in, long far)
+{
+    int x = get_global_id(0);
+    long index = x % 3 ? x : far + x;
+    if (index < 1000)
+        out[x] = in[index];
+    if (in[x] < 0)
+        out[x] = in[far];
+}
+
+// The product overflows in inactive lanes, where the comparison is then poison.
+__kernel void inactive_poison(__global int *out, __global const int *in)
+{
+    int x = get_global_id(0), v = in[x];
+    if (v < 100) {
+        int count = 0;
+        while (v * 1000 + count * 10000 < 50000)
+            count++;
+        out[x] = count;
+    }
+}
+
+// Each index wraps between two neighbouring work-items.
+__kernel void wrapping_indices(__global int *out, __global const int *in, uint back)
+{
+    uint x = get_global_id(0) - get_global_offset(0);
+    uint below = x - back;
+    int id = (int)get_global_id(0);
+    out[3 * x] = below < 100 ? in[below] : -1;
+    out[3 * x + 1] = in[(uchar)(x + 200)];
+    out[3 * x + 2] = id < 0 ? in[id - INT_MIN] : -1;
+}
+
+// The second load must not move above the barrier, nor take the value that this work-item stored.
+__kernel void restrict_across_barrier(__global int *restrict cells, __global int *restrict out)
+{
+    int x = get_global_id(0), next = x - get_local_id(0) + (get_local_id(0) + 1) % get_local_size(0);
+    int before = cells[next];
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    cells[x] = x;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    out[x] = cells[next] + before;
+}
+
+// Groups that run on different workers at once must not share the variable.
+__kernel void local_variables(__global int *out, int rounds)
+{
+    __local volatile int owner;
+    int sum = 0;
+    for (int round = 0; round < rounds; round++) {
+        if (get_local_id(0) == 0)
+            owner = get_group_id(0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        sum += owner;
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[get_global_id(0)] = sum;
+}
+
+// 64 lanes of this array are larger than a thread's stack.
+__kernel void large_private_array(__global int *out, int stride)
+{
+    int x = get_global_id(0), table[12000];
+    for (int i = 0; i < 12000; i++)
+        table[i] = i + x;
+    out[x] = table[x * stride];
+}
+
+typedef struct {
+    int first;
+    float4 vector;
+    int last;
+} Padded;
+
+// The structure takes 48 bytes, whatever the target's own alignment of vectors.
+__kernel void struct_layout(__global int *out, __global const Padded *in)
+{
+    int x = get_global_id(0);
+    Padded copy = in[x];
+    out[x] = copy.first + as_int(copy.vector.y) + copy.last + sizeof(Padded);
+}
+
+// Both buffers end with the last work-item's 12 bytes.
+__kernel void three_lanes(__global float *out, __global const float *in)
+{
+    size_t x = get_global_id(0);
+    vstore3(vload3(x, in).zyx, x, out);
+}
+
+__kernel void atomic_in_divergent_loop(__global int *counts)
+{
+    int x = get_global_id(0);
+    for (int i = 0; i < x % 5; i++)
+        atomic_add(&counts[i], x);
+}
+
+// The holder of the lock must be able to leave the loop while its neighbours wait.
+__kernel void spin_lock(volatile __global int *state)
+{
+    while (atomic_cmpxchg(&state[0], 0, 1) != 0)
+        ;
+    state[1] += get_global_id(0);
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    atomic_xchg(&state[0], 0);
+}
+
+// The buffers are aligned to 4 bytes only.
+__kernel void unaligned_vectors(__global float8 *out, __global const float8 *in)
+{
+    size_t x = get_global_id(0);
+    out[x] = 2 * in[x] + in[0].s1;
+}
+
+// The output is large enough to bypass the caches, and aligned to 4 bytes only.
+__kernel void unaligned_stream(__global int *out)
+{
+    out[get_global_id(0)] = get_global_id(0);
+}
+
+__kernel void callee(__global int *out, int add)
+{
+    out[get_global_id(0)] += add;
+}
+
+__kernel void kernel_calls_kernel(__global int *out)
+{
+    callee(out, get_global_id(0));
+    callee(out, 1000);
+}
+
+// Masked loads and stores of three widths, none aligned to a vector.
+__kernel void masked_accesses(__global double *out, __global const short *narrow, __global const int *wide)
+{
+    int x = get_global_id(0);
+    if (x % 3 != 0 && x > 1)
+        out[x] = narrow[x - 2] + wide[x - 2];
+}
+
+// A CPU device keeps denormals, and rounds to nearest.
+__kernel void float_mode(__global float *out, __global const float *in)
+{
+    int x = get_global_id(0);
+    out[2 * x] = in[x] * 0x1p-140f;
+    out[2 * x + 1] = in[x] / 3.0f;
+}
+
+__kernel void typed_printf(__global int *out)
+{
+    int x = get_global_id(0);
+    out[x] = 1;
+    if (x == 37 || x == 38)
+        out[x] = printf("<%v4hhd %.1v2hlf %ld %.2f>\n", (char4)(x, -2, 3, 4), (float2)(0.5f, x), -1L << 40, x / 4.0f);
+}
