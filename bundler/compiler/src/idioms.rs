@@ -103,22 +103,6 @@ impl Builder {
         self.extract(vector, Type::int(32).constant(lane.into()))
     }
 
-    /// Element `element` of each run of `count`.
-    pub fn component(&self, vector: Value, count: u32, element: u32) -> Value {
-        self.pick(vector, (0..vector.ty().lanes() / count).map(|lane| lane * count + element))
-    }
-
-    /// Lane 0 of each part, then lane 1 of each, and so on.
-    pub fn interleave(&self, parts: &[Value]) -> Value {
-        let (count, lanes) = (parts.len() as u32, parts[0].ty().lanes());
-        let mut padded = parts.to_vec();
-        padded.resize(parts.len().next_power_of_two(), parts[0].ty().poison());
-        self.pick(
-            self.concatenate(&padded),
-            (0..lanes * count).map(|index| index % count * lanes + index / count),
-        )
-    }
-
     /// `times` copies of a scalar or vector, one after another.
     pub fn repeat(&self, value: Value, times: u32) -> Value {
         let lanes = value.ty().lanes();

@@ -1,11 +1,22 @@
 //! The code of one work-item, as a function of everything that it can ask for.
 
+use std::mem::offset_of;
+
+use clbake_format::abi::Image;
+
 use crate::idioms::inlined_sibling;
-use crate::llvm::{Builder, Function, Machine, Op, Place, Type, Value};
-use crate::space;
+use crate::llvm::{Builder, Function, Layout, Machine, Op, Place, Type, Value};
+use crate::{ArgKind, Signature, space};
 
 /// Launches whose ids all stay below this get the vectorised code, which holds ids in 32 bits.
 pub const NARROW_ID_LIMIT: i64 = (1 << 31) - (1 << 16);
+
+/// The part of an [`Image`] that holds fields.
+pub fn image_descriptor_bytes(layout: Layout) -> u64 {
+    let words = offset_of!(Image, width) / size_of::<usize>();
+    let rest = offset_of!(Image, pixel_bytes) + size_of::<u32>() - offset_of!(Image, width);
+    words as u64 * layout.size(layout.usize()) + rest as u64
+}
 
 /// What a parameter of an [`Item`] stands for. The numbers are dimensions, where not said otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,9 +50,11 @@ pub enum Input {
     NextRegion,
 }
 
+type InDimension = fn(usize) -> Input;
+
 impl Input {
     /// The primitives of kernel-lib that take a dimension.
-    const QUERIES: [(&str, fn(usize) -> Input); 7] = [
+    const QUERIES: [(&str, InDimension); 7] = [
         ("__clbake_global_id", Input::GlobalId),
         ("__clbake_local_id", Input::LocalId),
         ("__clbake_group_id", Input::GroupId),
@@ -70,7 +83,7 @@ pub struct Item {
 
 impl Item {
     /// Copies a kernel. With `narrow_ids`, its ids and sizes are 32-bit and below [`NARROW_ID_LIMIT`].
-    pub fn from_kernel(kernel: Function, narrow_ids: bool, machine: &Machine) -> Self {
+    pub fn from_kernel(kernel: Function, signature: &Signature, narrow_ids: bool, machine: &Machine) -> Self {
         let usize = kernel.layout().usize();
         let id = if narrow_ids { Type::int(32) } else { usize };
         let args = kernel.param_types().into_iter().enumerate().map(|(index, ty)| (Input::Arg(index), ty));
@@ -90,6 +103,9 @@ impl Item {
         for (index, input) in item.inputs.iter().enumerate() {
             item.function.add_attribute(Place::Param(index), "noundef");
             match input {
+                Input::Arg(_) if signature.args[index].kind == ArgKind::Image => {
+                    item.mark_constant(index, image_descriptor_bytes(kernel.layout()))
+                }
                 Input::Arg(_) => {}
                 _ if narrow_ids && types[index] == id => {
                     item.function.set_range(index, 0, NARROW_ID_LIMIT as u64)
@@ -103,6 +119,24 @@ impl Item {
         item
     }
 
+    /// For a pointer to so many bytes that never change.
+    fn mark_constant(&self, param: usize, bytes: u64) {
+        self.function.add_attribute(Place::Param(param), "noalias");
+        self.function.add_attribute(Place::Param(param), "readonly");
+        self.function.set_dereferenceable(param, bytes);
+    }
+
+    /// Whether an address is a fixed place in a struct passed by value or in an image's descriptor.
+    pub fn is_constant_field(&self, address: Value) -> bool {
+        if address.is(Op::LLVMGetElementPtr) {
+            return address.operands()[1..].iter().all(|index| index.is_constant())
+                && self.is_constant_field(address.operand(0));
+        }
+        self.input_of(address).is_some_and(|input| {
+            self.function.has_attribute(Place::Param(self.position(input)), "dereferenceable")
+        })
+    }
+
     fn copy_body(&self, kernel: Function) {
         let builder = Builder::at_end(self.function.add_block(""));
         let mut map = rustc_hash::FxHashMap::default();
@@ -111,8 +145,7 @@ impl Item {
         {
             if let Some(ty) = kernel.by_value_type(index) {
                 // Each work-item may change its own copy. LLVM drops the copy where none does.
-                self.function.add_attribute(Place::Param(index), "noalias");
-                self.function.add_attribute(Place::Param(index), "readonly");
+                self.mark_constant(index, kernel.layout().size(ty));
                 let (shared, align) = (stand_in, kernel.layout().align(ty));
                 self.function.set_param_align(index, align);
                 stand_in = builder.slot(ty).set_align(align);

@@ -59,7 +59,7 @@ impl KernelCompiler<'_> {
         let mut scratch = Scratch::default();
         scratch.reserve(if wants_gangs { SCRATCH_SLACK as u64 } else { 0 }, 1);
         let locals = LocalVariables::lay_out(self.kernel, &mut scratch, wants_gangs);
-        let single = Item::from_kernel(self.kernel, false, self.machine);
+        let single = Item::from_kernel(self.kernel, &signature, false, self.machine);
         let prints = printf::lower_printf(&single);
         let private_bytes = private_arrays::private_bytes(single.function);
         self.check_limits(&signature, locals.bytes, private_bytes)?;
@@ -165,7 +165,7 @@ impl KernelCompiler<'_> {
 
     /// Fails with the reason why work-items cannot run together.
     fn in_gangs(&self, shared: &Shared) -> Result<Built, String> {
-        let item = Item::from_kernel(self.kernel, true, self.machine);
+        let item = Item::from_kernel(self.kernel, shared.signature, true, self.machine);
         printf::lower_printf(&item);
         if self.is_on(Optimisation::FreeTiles) {
             global_ids::recognise_global_ids(&item);

@@ -37,28 +37,26 @@ fn weight(cfg: &Cfg, instruction: Value) -> u64 {
     16u64.pow(cfg.depth[cfg.position_of(instruction)].min(8))
 }
 
+/// What a gang's loads and stores cost for each work-item, in arbitrary units.
+fn access_cost(item: &Item, cfg: &Cfg, axis: usize, width: u32) -> u64 {
+    let shapes = Shapes::of(item, cfg, Among::Gang { axis, width, checks: true }, &FxHashSet::default());
+    let cost_of = |access: Value| {
+        let stride = shapes.of_value(access.address()?).map(|shape| shape.stride.unsigned_abs());
+        let bytes = item.function.layout().stored_size(access.accessed_type());
+        let relative = match stride {
+            Some(0) => 1,
+            Some(stride) if stride <= bytes => 2,
+            Some(stride) if stride <= 4 * bytes => 6,
+            _ => 16,
+        };
+        Some(relative * weight(cfg, access))
+    };
+    cfg.instructions().filter_map(cost_of).sum()
+}
+
 /// Lanes go along the dimension that makes most accesses contiguous, which is not always the first.
 pub fn choose_axes(item: &Item, cfg: &Cfg, isa: Isa, signature: &Signature) -> Axes {
-    let layout = item.function.layout();
-    let cost = |axis: usize| {
-        let shapes = Shapes::of(
-            item,
-            cfg,
-            Among::Gang { axis, width: register_lanes(isa), checks: true },
-            &FxHashSet::default(),
-        );
-        let cost_of = |access: Value| {
-            let bytes = layout.stored_size(access.accessed_type());
-            let relative = match shapes.of_value(access.address()?).map(|shape| shape.stride.unsigned_abs()) {
-                Some(0) => 1,
-                Some(stride) if stride <= bytes => 2,
-                Some(stride) if stride <= 4 * bytes => 6,
-                _ => 16,
-            };
-            Some(relative * weight(cfg, access))
-        };
-        cfg.instructions().filter(|access| access.address().is_some()).filter_map(cost_of).sum::<u64>()
-    };
+    let cost = |axis| access_cost(item, cfg, axis, register_lanes(isa).min(8));
     // The first dimension is the one most often long, so another must be clearly better.
     let handicapped = |&axis: &usize| cost(axis) * if axis == 0 { 2 } else { 3 };
     let used: Vec<usize> = (0..3)
@@ -67,7 +65,7 @@ pub fn choose_axes(item: &Item, cfg: &Cfg, isa: Isa, signature: &Signature) -> A
                 && (axis == 0 || signature.required_local_size.is_none_or(|size| size[axis] >= 4))
         })
         .collect();
-    match if used.len() > 1 { used.into_iter().min_by_key(handicapped) } else { None } {
+    match if used.len() > 1 { used.into_iter().min_by_key(handicapped) } else { used.first().copied() } {
         Some(1) => [1, 0, 2],
         Some(2) => [2, 1, 0],
         _ => [0, 1, 2],
@@ -135,6 +133,15 @@ pub fn choose_tile(
     settings: &Settings,
 ) -> Tile {
     let lanes = register_lanes(isa);
+    // An index such as `id % 16` is contiguous only in gangs of up to 16.
+    let cost = |width| access_cost(region, cfg, axes[0], width);
+    let narrowest = lanes.min(8).min(limits.width);
+    let tolerable = cost(narrowest) * 5 / 4;
+    let mut widths = std::iter::successors(Some(limits.width), |width| Some(width / 2));
+    let limits = Limits {
+        width: widths.find(|&width| width <= narrowest || cost(width) <= tolerable).unwrap_or(narrowest),
+        ..limits
+    };
     let width = (2 * lanes).min(limits.width);
     let among = Among::Gang { axis: axes[0], width, checks: true };
     let guesses = Guesses::of(region, cfg, among);

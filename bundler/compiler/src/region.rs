@@ -8,7 +8,7 @@ use crate::analysis::guesses::Guesses;
 use crate::analysis::shapes::{Among, Shapes};
 use crate::item::{Input, Item};
 use crate::llvm::Machine;
-use crate::passes::{canonicalise, merge_accesses, narrow, rows, spent, streams, together};
+use crate::passes::{canonicalise, late_loads, merge_accesses, narrow, rows, spent, streams, together};
 use crate::plan::{self, Axes, Limits, Tile};
 use crate::widen::{self, Version};
 use crate::wrap::Runner;
@@ -51,6 +51,8 @@ impl RegionCompiler<'_> {
             merge_accesses::merge_accesses(cfg, shapes, |a, b| buffers::are_distinct(region, a, b))
         });
         rewrite(Optimisation::Prefetch, "adce", &streams::prefetch_column_walks);
+
+        late_loads::delay_loads(region.function);
 
         let cfg = Cfg::of(region.function);
         let tile = match self.settings.gang_width {

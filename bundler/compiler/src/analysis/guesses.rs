@@ -9,7 +9,7 @@ use super::cfg::Cfg;
 use super::rules::{Check, is_pure};
 use super::shapes::{Among, Shapes};
 use crate::item::{Input, Item};
-use crate::llvm::Value;
+use crate::llvm::{Op, Value};
 
 #[derive(Default)]
 pub struct Guesses {
@@ -43,14 +43,24 @@ impl Guesses {
     }
 }
 
-/// The instructions that depend on parameters alone, and those of them whose tests should mostly pass.
+/// The instructions that can be computed before anything is written, and those of them whose tests should mostly pass.
 fn candidates(item: &Item, cfg: &Cfg, among: Among) -> (FxHashSet<Value>, FxHashSet<Value>) {
     let plain = Shapes::of(item, cfg, among, &FxHashSet::default());
     let ranges_widely = |input| matches!(input, Input::GlobalId(_) | Input::GroupId(_) | Input::Kept(_));
     let mut is_wide: FxHashMap<Value, bool> =
         item.params().map(|(input, param)| (param, ranges_widely(input))).collect();
     let (mut early, mut candidates) = (FxHashSet::default(), FxHashSet::default());
-    for instruction in cfg.instructions().filter(|&instruction| is_pure(instruction)) {
+    let only_reads = |&value: &Value| {
+        is_pure(value) || value.is(Op::LLVMLoad) && !value.is_volatile() && !value.is_atomic()
+    };
+    let leading: FxHashSet<Value> = cfg.blocks[0].instructions().into_iter().take_while(only_reads).collect();
+    let can_move_up = |&value: &Value| {
+        is_pure(value)
+            || value.is(Op::LLVMLoad)
+                && plain.is_uniform(value)
+                && (leading.contains(&value) || item.is_constant_field(value.operand(0)))
+    };
+    for instruction in cfg.instructions().filter(can_move_up) {
         let operands = instruction.operands().into_iter().filter(|operand| !operand.is_constant());
         let Some(operands) =
             operands.map(|operand| is_wide.get(&operand).copied()).collect::<Option<Vec<_>>>()

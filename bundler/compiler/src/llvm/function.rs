@@ -153,6 +153,14 @@ impl Function {
         ffi!(LLVMAddAttributeAtIndex(self.raw(), Place::Function.index(), option));
     }
 
+    pub fn set_dereferenceable(self, param: usize, bytes: u64) {
+        ffi!(LLVMAddAttributeAtIndex(
+            self.raw(),
+            Place::Param(param).index(),
+            attribute("dereferenceable", bytes.max(1))
+        ));
+    }
+
     /// Promises that an integer parameter lies in `start..end`.
     pub fn set_range(self, param: usize, start: u64, end: u64) {
         let bits = self.params()[param].ty().int_bits();

@@ -97,10 +97,11 @@ impl Group {
     fn merge(&self) {
         let first = self.members[0].0;
         let bytes = first.block().function().layout().size(first.accessed_type()) as i64;
-        let span = self
-            .stride
-            .filter(|stride| (1..=MAX_STRIDE_ELEMENTS * bytes).contains(stride))
-            .unwrap_or(GATHERED_BYTES.min(4 * bytes));
+        let is_packed = |stride: &i64| {
+            (1..=MAX_STRIDE_ELEMENTS * bytes).contains(stride)
+                && (*stride <= 4 * bytes || bytes < 4 || stride.count_ones() == 1)
+        };
+        let span = self.stride.filter(is_packed).unwrap_or(GATHERED_BYTES.min(4 * bytes));
         let mut sorted: Vec<(usize, i64)> =
             self.members.iter().map(|&(_, offset)| offset).enumerate().collect();
         sorted.sort_by_key(|&(_, offset)| offset);

@@ -4,6 +4,7 @@ pub mod atomics;
 pub mod barriers;
 pub mod global_ids;
 pub mod inductions;
+pub mod late_loads;
 pub mod local_atomics;
 pub mod local_variables;
 pub mod masks;

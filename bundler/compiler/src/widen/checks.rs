@@ -3,6 +3,7 @@
 use super::Widener;
 use crate::analysis::rules::{Check, block_size};
 use crate::idioms::is_division;
+use crate::item::{Input, Item};
 use crate::llvm::{Op, Predicate, Type, Value};
 
 impl Widener<'_> {
@@ -154,8 +155,22 @@ impl Widener<'_> {
     }
 
     fn does_not_wrap(&self, value: Value, is_signed: bool) -> Value {
+        if is_near_an_id(value, self.item, is_signed) {
+            return Type::bool().constant(1);
+        }
         let ends = [self.base(value), self.last(value)];
         let (low, high) = if self.span(value) < 0 { (ends[1], ends[0]) } else { (ends[0], ends[1]) };
         self.builder.compare(if is_signed { Predicate::LLVMIntSLE } else { Predicate::LLVMIntULE }, low, high)
     }
+}
+
+/// Ids stay well below 2^31, so neither one nor its close neighbours can wrap.
+fn is_near_an_id(value: Value, item: &Item, may_be_negative: bool) -> bool {
+    let is_id = |value| item.input_of(value).is_some_and(Input::is_per_item);
+    let is_id = |value: Value| is_id(value) || value.is(Op::LLVMZExt) && is_id(value.operand(0));
+    let near = if may_be_negative { -1024..1024 } else { 0..1024 };
+    is_id(value)
+        || value.is_sum()
+            && is_id(value.operand(0))
+            && value.operand(1).as_int().is_some_and(|by| near.contains(&by))
 }

@@ -11,8 +11,12 @@ impl Widener<'_> {
     pub(super) fn load(&mut self, load: Value) -> Option<Value> {
         let (access, pointer) = (self.access(load)?, load.operand(0));
         let element = access.bytes / i64::from(access.ty.lanes());
+        let has_gaps =
+            |row: &Row| access.ty.is_vector() && access.bytes >= 8 && row.stride.abs() > access.bytes.max(16);
         let is_dense = |row: &Row| {
-            row.stride % element == 0 && row.stride.abs() <= (MAX_WASTE * element).max(2 * access.bytes)
+            row.stride % element == 0
+                && row.stride.abs() <= (MAX_WASTE * element).max(access.bytes)
+                && !has_gaps(row)
         };
         let Some(row) = self.row(pointer).filter(is_dense) else {
             self.remark(
@@ -76,7 +80,9 @@ impl Widener<'_> {
 
     fn gather(&self, access: Access, pointer: Value) -> Value {
         let builder = &self.builder;
-        if self.has_gather(access) {
+        let is_regular =
+            self.mask.is_none() && self.shapes.of_value(pointer).is_some_and(|shape| !shape.checked);
+        if self.has_gather(access) && !is_regular {
             return gather_instruction(builder, access, self.pointers(pointer), self.mask_or_all());
         }
         let addresses = match (self.mask, self.indexed_in_object(pointer)) {

@@ -10,6 +10,7 @@ mod loads;
 mod places;
 mod serial;
 mod stores;
+mod transpose;
 mod values;
 
 use std::collections::BTreeSet;

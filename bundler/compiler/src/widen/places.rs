@@ -132,7 +132,7 @@ impl Widener<'_> {
         (shape.stride.abs() * i64::from(self.width()) < slack).then_some(Row { first, ..row })
     }
 
-    /// Where one `int` is all that varies, the rest of the address stays scalar.
+    /// Where one `int` or `uint` is all that varies, the rest of the address stays scalar.
     fn singly_indexed(&self, pointer: Value) -> Option<Scattered> {
         let builder = &self.builder;
         let (mut base, mut steps) = (pointer, Vec::new());
@@ -141,28 +141,33 @@ impl Widener<'_> {
             steps.extend(more);
             base = inner;
         }
-        let (shared, own): (Vec<_>, Vec<_>) =
+        let (mut shared, own): (Vec<_>, Vec<_>) =
             steps.into_iter().partition(|&(index, _)| self.shapes.is_uniform(index));
         let [(index, unit @ (1 | 2 | 4 | 8))] = own[..] else { return None };
-        let keeps_sign = index.is(Op::LLVMSExt)
-            || index.is(Op::LLVMZExt)
-                && (index.is_non_negative_extension() || index.operand(0).ty().int_bits() < 32);
-        if !keeps_sign || index.operand(0).ty().int_bits() > 32 || !self.shapes.is_uniform(base) {
+        let is_extended =
+            (index.is(Op::LLVMSExt) || index.is(Op::LLVMZExt)) && index.operand(0).ty().int_bits() <= 32;
+        if !is_extended || !self.shapes.is_uniform(base) {
             return None;
         }
-        let (narrow, int) = (self.vector(index.operand(0)), self.wide(Type::int(32)));
+        let (mut own, int) = (index.operand(0), self.wide(Type::int(32)));
+        let is_signed = index.is(Op::LLVMSExt) || index.is_non_negative_extension();
+        while is_signed && own.is_sum() && (own.has_no_signed_wrap() || own.is(Op::LLVMOr)) {
+            let Some(side) = (0..2).find(|&side| self.shapes.is_uniform(own.operand(side))) else { break };
+            shared.push((own.operand(side), unit));
+            own = own.operand(1 - side);
+        }
         Some(Scattered {
-            indices: if index.is(Op::LLVMSExt) {
-                builder.resize_signed(narrow, int)
+            indices: if is_signed {
+                builder.resize_signed(self.vector(own), int)
             } else {
-                builder.resize(narrow, int)
+                builder.resize(self.vector(own), int)
             },
             base_is_readable: shared.is_empty() && self.object_start(base) == Some(base),
             base: shared
                 .into_iter()
                 .fold(self.base(base), |base, (index, bytes)| builder.step(base, self.base(index), bytes)),
             unit,
-            is_signed: true,
+            is_signed: is_signed || own.ty().int_bits() < 32,
         })
     }
 

@@ -1,6 +1,7 @@
 //! The vector forms of instructions that only compute.
 
 use super::Widener;
+use super::transpose::Transposer;
 use crate::idioms::{is_division, is_safe_divisor};
 use crate::llvm::{Op, Type, Value};
 
@@ -156,18 +157,31 @@ impl Widener<'_> {
         }
     }
 
+    fn transposer(&self) -> Transposer<'_> {
+        Transposer { builder: &self.builder, width: self.width(), register_bits: self.isa.vector_bits }
+    }
+
     /// One element of each lane's vector.
     fn component(&self, vector: Value, element: u32) -> Value {
         let count = vector.ty().lanes();
         if element >= count {
             return self.wide(vector.ty().element()).poison();
         }
-        self.builder.component(self.vector(vector), count, element)
+        self.transposer().component(self.vector(vector), count, element)
     }
 
     /// A chain of insertions is one interleaving.
     fn insert(&self, insertion: Value) -> Option<Value> {
         let count = insertion.ty().lanes();
+        let is_link = |link: Value| {
+            link.is(Op::LLVMInsertElement)
+                && link.block() == insertion.block()
+                && super::has_vector_form(link)
+        };
+        if is_link(insertion) && insertion.users().into_iter().all(is_link) {
+            // Only the end of the chain is ever looked at.
+            return Some(self.wide(insertion.ty()).poison());
+        }
         let mut parts = vec![None; count as usize];
         let mut rest = insertion;
         while rest.is_instruction() && rest.is(Op::LLVMInsertElement) && rest.block() == insertion.block() {
@@ -181,7 +195,7 @@ impl Widener<'_> {
         let complete =
             |(element, part): (u32, Option<Value>)| part.unwrap_or_else(|| self.component(rest, element));
         (rest != insertion)
-            .then(|| self.builder.interleave(&(0..).zip(parts).map(complete).collect::<Vec<_>>()))
+            .then(|| self.transposer().interleave(&(0..).zip(parts).map(complete).collect::<Vec<_>>()))
     }
 
     fn shuffle(&self, shuffle: Value) -> Value {

@@ -7,7 +7,7 @@ use std::mem::offset_of;
 use clbake_format::abi::{Geometry, STATUS_OK, launch};
 
 use self::sweep::Sweep;
-use crate::item::{Input, Item, NARROW_ID_LIMIT};
+use crate::item::{Input, Item, NARROW_ID_LIMIT, image_descriptor_bytes};
 use crate::llvm::{Builder, Function, Place, Type, Value};
 use crate::plan::{Axes, Tile};
 use crate::{ArgKind, Signature};
@@ -139,6 +139,16 @@ fn read_args(
             let copy = builder.slot(held).set_align(builder.layout().align(held));
             builder.copy_memory(copy, address, arg.bytes.into());
             return copy;
+        }
+        if arg.kind == ArgKind::Image {
+            // In a copy, the descriptor's fields become values that no store can change.
+            let bytes = image_descriptor_bytes(builder.layout());
+            let copy = builder.slot(Type::int(8).array(bytes)).set_align(8);
+            builder
+                .copy_memory(copy, builder.load(Type::pointer(0), address).set_align(1), bytes)
+                .set_argument_align(0, 4)
+                .set_argument_align(1, 4);
+            return builder.in_space(copy, ty.address_space());
         }
         if arg.kind != ArgKind::Local {
             return builder.freeze(builder.load(ty, address).set_align(1));
