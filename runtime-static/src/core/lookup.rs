@@ -1,0 +1,97 @@
+//! Finding a program in the linked bundles, and reporting a miss.
+
+use alloc::vec::Vec;
+use core::fmt::{self, Display, Write};
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use clbake_format::linked::{self, Linked};
+use clbake_format::lookup::{self, Request};
+use clbake_format::miss::Cause;
+use clbake_format::recording;
+use clbake_format::token::Token;
+
+use super::platform::Device;
+use crate::error::{Error, Result, require};
+use crate::fallible::{TryGrow, concat, copy_of};
+use crate::os;
+
+pub type Found = lookup::Found<'static, Linked>;
+
+/// What came of a build on one device.
+pub struct Outcome {
+    /// Absent after a miss, and for a program that was recorded as failing.
+    pub found: Option<Found>,
+    pub log: Vec<u8>,
+}
+
+/// The recorder's bundle for a request if there is one, or else those that are linked.
+fn bundles(recorded: Option<Linked>) -> impl Iterator<Item = Linked> + Clone {
+    recorded.into_iter().chain(linked::bundles().filter(move |_| recorded.is_none()))
+}
+
+pub fn find(device: &Device, request: &Request) -> Result<Outcome> {
+    #[cfg(feature = "record")]
+    let recorded = crate::record::build(request, device.info.name);
+    #[cfg(not(feature = "record"))]
+    let recorded = None;
+    // A header that cannot be read for want of memory must not pass for an absent one.
+    let mut read_all = Ok(());
+    let mut read =
+        |path: &str| os::read_file(path.as_bytes()).inspect_err(|&error| read_all = Err(error)).ok()?;
+    let result = lookup::find(bundles(recorded), device.info.name, request, &mut read);
+    read_all?;
+    match result {
+        Ok(found) => {
+            let log = copy_of(found.build.log.as_bytes())?;
+            Ok(Outcome { found: (!found.build.failed).then_some(found), log })
+        }
+        Err(miss) => {
+            require(miss.cause != Cause::OutOfMemory, Error::OutOfHostMemory)?;
+            report_miss(request, &miss.cause)?;
+            Ok(Outcome { found: None, log: text_of(&miss)? })
+        }
+    }
+}
+
+pub fn find_binary(device: &Device, binary: &[u8]) -> Option<Found> {
+    let token = Token::decode(binary)?;
+    #[cfg(feature = "record")]
+    let recorded = crate::record::binary(&token);
+    #[cfg(not(feature = "record"))]
+    let recorded = None;
+    lookup::find_binary(bundles(recorded), device.info.name, &token)
+}
+
+/// Many libraries fall back in silence, so the first miss is also told on standard error.
+fn report_miss(request: &Request, cause: &Cause) -> Result {
+    static TOLD: AtomicBool = AtomicBool::new(false);
+    if !TOLD.swap(true, Relaxed) {
+        os::warn(&text_of(&format_args!("clbake: {cause}; the build log has the cure\n"))?);
+    }
+    if let Some(folder) = os::environment(c"CLBAKE_MISSES") {
+        let program = recording::Program::missed(request, &mut |path| os::read_file(path.as_bytes()).ok()?);
+        if save(folder, &program.files()).is_none() {
+            os::warn(&concat(&[b"clbake: cannot write to `", folder, b"`, which CLBAKE_MISSES names\n"])?);
+        }
+    }
+    Ok(())
+}
+
+/// Writes files of a recording, given by their paths within `folder`, in order.
+pub fn save(folder: &[u8], files: &[(impl AsRef<str>, Vec<u8>)]) -> Option<()> {
+    files.iter().try_for_each(|(path, contents)| {
+        os::replace_file(&concat(&[folder, b"/", path.as_ref().as_bytes()]).ok()?, contents)
+    })
+}
+
+pub fn text_of(value: &dyn Display) -> Result<Vec<u8>> {
+    struct Text(Vec<u8>);
+    impl Write for Text {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            self.0.try_extend(text.as_bytes()).map_err(|_| fmt::Error)
+        }
+    }
+    let mut text = Text(Vec::new());
+    write!(text, "{value}").map_err(|_| Error::OutOfHostMemory)?;
+    Ok(text.0)
+}

@@ -1,0 +1,17 @@
+//! OpenCL's objects and what they do. Arguments reach this layer already checked.
+
+pub mod command;
+pub mod context;
+pub mod event;
+mod graph;
+pub mod image;
+pub mod kernel;
+pub mod lookup;
+pub mod memory;
+pub mod object;
+pub mod platform;
+pub mod program;
+pub mod queue;
+pub mod rect;
+pub mod sampler;
+pub mod schedule;

@@ -1,0 +1,106 @@
+//! The platform and its devices, which the linked bundles describe.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use clbake_format::{abi, bundle, linked};
+
+use super::object::{Ref, object};
+use super::schedule;
+use crate::device::{Driver, cpu::Cpu};
+use crate::error::{Error, Result, require};
+use crate::fallible::{TryGrow, boxed};
+use crate::os;
+use crate::sync::{self, Domain, Locked};
+
+pub struct Platform {
+    pub devices: Vec<Ref<Device>>,
+}
+object!(Platform, InvalidPlatform);
+
+static PLATFORM: Locked<Option<&'static Ref<Platform>>> = Locked::new(Domain::Platform, None);
+
+impl Platform {
+    /// The one platform, made at first use.
+    pub fn get() -> Result<&'static Ref<Self>> {
+        static FORK_IS_HANDLED: AtomicBool = AtomicBool::new(false);
+        if !FORK_IS_HANDLED.swap(true, Relaxed) {
+            os::on_fork(sync::acquire_all, sync::release_all, resume_in_child);
+        }
+        PLATFORM.with(|platform| match *platform {
+            Some(platform) => Ok(platform),
+            None => {
+                schedule::start();
+                let made = Box::leak(boxed(Ref::new(Self { devices: linked_devices()? })?)?);
+                Ok(*platform.insert(made))
+            }
+        })
+    }
+}
+
+extern "C" fn resume_in_child() {
+    sync::release_all();
+    schedule::reset_after_fork();
+}
+
+/// The devices of the default bundle, then those of other names in later ones.
+fn linked_devices() -> Result<Vec<Ref<Device>>> {
+    let mut devices: Vec<Ref<Device>> = Vec::new();
+    for info in linked::bundles().flat_map(|linked| linked.bundle.devices.iter()) {
+        if devices.iter().all(|known| known.info.name != info.name) {
+            devices.try_push(Ref::new(Device { info, driver: &Cpu })?)?;
+        }
+    }
+    Ok(devices)
+}
+
+pub struct Device {
+    pub info: bundle::Device<'static>,
+    pub driver: &'static dyn Driver,
+}
+object!(Device, InvalidDevice);
+
+impl Device {
+    /// False where the machine can run none of the device's code.
+    pub fn is_available(&self) -> bool {
+        self.driver.choose_variant(&self.info).is_some()
+    }
+
+    pub fn require_images(&self) -> Result {
+        require(self.info.images, Error::InvalidOperation)
+    }
+
+    /// Whether it has an optional feature of OpenCL C 3.0.
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.info.c_features.split_ascii_whitespace().any(|feature| feature == name)
+    }
+
+    pub fn has_read_write_images(&self) -> bool {
+        self.has_feature("__opencl_c_read_write_images")
+    }
+
+    /// Four registers of `float`, a usual gang. A kernel's own gang depends on the machine, and
+    /// clients fold this answer into their build options.
+    pub fn preferred_group_multiple(&self) -> u32 {
+        (self.info.vector_bits / 8).min(self.info.max_work_group_size).max(1)
+    }
+
+    pub fn compute_units(&self) -> usize {
+        match self.info.compute_units {
+            0 => self.driver.compute_units(),
+            stated => stated as usize,
+        }
+    }
+
+    pub fn memory_bytes(&self) -> u64 {
+        match self.info.global_memory_bytes {
+            0 => self.driver.memory_bytes().min(usize::MAX as u64),
+            stated => stated,
+        }
+    }
+
+    pub fn max_allocation_bytes(&self) -> u64 {
+        (self.memory_bytes() / 2).min(abi::MAX_BUFFER_BYTES).min(isize::MAX as u64)
+    }
+}

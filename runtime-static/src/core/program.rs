@@ -1,0 +1,204 @@
+//! Programs. Building one looks it up.
+
+use alloc::vec::Vec;
+
+use clbake_format::bundle;
+use clbake_format::headers::HeaderProgram;
+use clbake_format::lookup::Request;
+use clbake_format::options::{OptionError, Options};
+use clbake_format::table::List;
+
+use super::context::Context;
+use super::lookup::{self, Found, Outcome};
+use super::object::{Ref, object};
+use super::platform::Device;
+use crate::cl;
+use crate::error::{Error, Result, require};
+use crate::fallible::{collect, copy_of};
+use crate::sync::{Domain, Locked};
+
+pub struct Program {
+    pub context: Ref<Context>,
+    pub devices: Vec<Ref<Device>>,
+    pub origin: Origin,
+    state: Locked<State>,
+}
+object!(Program, InvalidProgram);
+
+pub enum Origin {
+    Source(Vec<u8>),
+    /// One for each device.
+    Binaries(Vec<Found>),
+    Link,
+}
+
+struct State {
+    /// One for each device.
+    builds: Vec<Build>,
+    kernels: usize,
+    is_building: bool,
+}
+
+/// The last build for one device.
+pub struct Build {
+    pub status: i32,
+    pub options: Vec<u8>,
+    pub log: Vec<u8>,
+    pub found: Option<Found>,
+}
+
+impl Build {
+    pub fn executable(&self) -> Option<Found> {
+        self.found.filter(|found| self.status == cl::BUILD_SUCCESS && found.entry.step.is_executable())
+    }
+}
+
+/// The errors by which one kind of call fails.
+struct Failures {
+    options: Error,
+    program: Error,
+}
+
+const BUILD: Failures = Failures { options: Error::InvalidBuildOptions, program: Error::BuildProgramFailure };
+const COMPILE: Failures =
+    Failures { options: Error::InvalidCompilerOptions, program: Error::CompileProgramFailure };
+const LINK: Failures = Failures { options: Error::InvalidLinkerOptions, program: Error::LinkProgramFailure };
+
+/// Looks the program up for the device at an index, or says what is wrong with the options.
+type Attempt<'a> = dyn Fn(usize, &'a str) -> core::result::Result<Result<Outcome>, OptionError<'a>> + 'a;
+
+impl Program {
+    pub fn new(context: Ref<Context>, devices: Vec<Ref<Device>>, origin: Origin) -> Result<Ref<Self>> {
+        let builds = collect((0..devices.len()).map(|index| {
+            let found = if let Origin::Binaries(binaries) = &origin { Some(binaries[index]) } else { None };
+            Ok(Build { status: cl::BUILD_NONE, options: Vec::new(), log: Vec::new(), found })
+        }))?;
+        let state = Locked::new(Domain::Objects, State { builds, kernels: 0, is_building: false });
+        Ref::new(Self { context, devices, origin, state })
+    }
+
+    pub fn source(&self) -> Option<&[u8]> {
+        if let Origin::Source(text) = &self.origin { Some(text) } else { None }
+    }
+
+    pub fn device_index(&self, device: &Ref<Device>) -> Result<usize> {
+        self.devices.iter().position(|own| own == device).ok_or(Error::InvalidDevice)
+    }
+
+    /// `read` runs under a lock.
+    pub fn read_builds<R>(&self, read: impl FnOnce(&[Build]) -> R) -> R {
+        self.state.with(|state| read(&state.builds))
+    }
+
+    /// What a link on `device` takes from this program.
+    pub fn link_input(&self, device: &Ref<Device>) -> Option<Found> {
+        let index = self.device_index(device).ok()?;
+        self.read_builds(|builds| builds[index].found).filter(|found| !found.entry.step.is_executable())
+    }
+
+    /// The kernels of the first executable.
+    pub fn kernels(&self) -> Result<List<'static, bundle::Kernel<'static>>> {
+        let first = self.read_builds(|builds| builds.iter().find_map(Build::executable));
+        first.map(|found| found.build.kernels).ok_or(Error::InvalidProgramExecutable)
+    }
+
+    /// Counts a new kernel, and returns the executable for each device, if any has one.
+    pub fn attach_kernel(&self) -> Result<Vec<Option<Found>>> {
+        self.state.with(|state| {
+            let executables = collect(state.builds.iter().map(|build| Ok(build.executable())))?;
+            require(
+                !state.is_building && executables.iter().any(Option::is_some),
+                Error::InvalidProgramExecutable,
+            )?;
+            state.kernels += 1;
+            Ok(executables)
+        })
+    }
+
+    pub fn detach_kernel(&self) {
+        self.state.with(|state| state.kernels -= 1);
+    }
+
+    pub fn build(&self, devices: &[usize], options: &[u8]) -> Result {
+        require(!matches!(self.origin, Origin::Link), Error::InvalidOperation)?;
+        self.make(devices, options, &BUILD, &|index, options| {
+            let device = &self.devices[index];
+            let Origin::Binaries(binaries) = &self.origin else {
+                return Ok(lookup::find(
+                    device,
+                    &Request::build(self.source().unwrap_or_default(), options)?,
+                ));
+            };
+            Options::parse(options)?;
+            let found = binaries[index];
+            if found.entry.step.is_executable() {
+                return Ok(Ok(Outcome { found: Some(found), log: Vec::new() }));
+            }
+            // Building a compiled object or a library links it alone.
+            Ok(Request::link(&[found.entry.id], "")
+                .map_or(Err(Error::OutOfHostMemory), |request| lookup::find(device, &request)))
+        })
+    }
+
+    pub fn compile(&self, devices: &[usize], options: &[u8], headers: &[HeaderProgram]) -> Result {
+        let source = self.source().ok_or(Error::InvalidOperation)?;
+        self.make(devices, options, &COMPILE, &|index, options| {
+            Ok(lookup::find(&self.devices[index], &Request::compile(source, options, headers)?))
+        })
+    }
+
+    /// Links `inputs` into this new program, for each device that they are compiled for.
+    pub fn link(&self, options: &[u8], inputs: &[Ref<Self>]) -> Result {
+        let ids = collect(self.devices.iter().map(|device| {
+            let ids =
+                collect(inputs.iter().filter_map(|input| Some(Ok(input.link_input(device)?.entry.id))))?;
+            require(ids.is_empty() || ids.len() == inputs.len(), Error::InvalidOperation).and(Ok(ids))
+        }))?;
+        let devices = collect((0..ids.len()).filter(|&index| !ids[index].is_empty()).map(Ok))?;
+        require(!devices.is_empty(), Error::InvalidOperation)?;
+        self.make(&devices, options, &LINK, &|index, options| {
+            Ok(lookup::find(&self.devices[index], &Request::link(&ids[index], options)?))
+        })
+    }
+
+    fn make<'a>(
+        &self,
+        devices: &[usize],
+        options: &'a [u8],
+        failures: &Failures,
+        attempt: &Attempt<'a>,
+    ) -> Result {
+        self.state.with(|state| {
+            require(state.kernels == 0 && !state.is_building, Error::InvalidOperation)?;
+            state.is_building = true;
+            Ok::<_, Error>(())
+        })?;
+        let mut result = Ok(());
+        for &index in devices {
+            result = result.and(self.make_for(index, options, failures, attempt));
+        }
+        self.state.with(|state| state.is_building = false);
+        result
+    }
+
+    fn make_for<'a>(
+        &self,
+        index: usize,
+        options: &'a [u8],
+        failures: &Failures,
+        attempt: &Attempt<'a>,
+    ) -> Result {
+        let refusal = |log| (Outcome { found: None, log }, failures.options);
+        let (Outcome { found, log }, failure) = match str::from_utf8(options).map(|text| attempt(index, text))
+        {
+            Ok(Ok(outcome)) => (outcome?, failures.program),
+            Ok(Err(OptionError::OutOfMemory)) => return Err(Error::OutOfHostMemory),
+            Ok(Err(error)) => refusal(lookup::text_of(&format_args!("clbake: {error}\n"))?),
+            Err(_) => refusal(copy_of(b"clbake: the options are not UTF-8\n")?),
+        };
+        let status = if found.is_some() { cl::BUILD_SUCCESS } else { cl::BUILD_ERROR };
+        let build = Build { status, options: copy_of(options)?, log, found };
+        self.state.with(|state| state.builds[index] = build);
+        require(status == cl::BUILD_SUCCESS, failure)
+    }
+}

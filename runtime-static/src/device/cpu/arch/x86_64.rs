@@ -1,0 +1,148 @@
+//! x86-64.
+
+use core::arch::x86_64::{__cpuid, __cpuid_count, __m128i, _mm_sfence, _mm_stream_si128, _xgetbv};
+use core::arch::{asm, naked_asm};
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use crate::device::PATTERN_BYTES;
+
+/// Where `cpuid` reports a feature.
+#[derive(Clone, Copy)]
+enum Word {
+    Basic,
+    Structured,
+    Extended,
+}
+
+/// The registers that the operating system must save, as bits of XCR0.
+const XMM: u8 = 0;
+const YMM: u8 = 0b110;
+const ZMM: u8 = 0b1110_0110;
+
+const FEATURES: [(&str, Word, u8, u8); 20] = [
+    ("sse3", Word::Basic, 0, XMM),
+    ("ssse3", Word::Basic, 9, XMM),
+    ("fma", Word::Basic, 12, YMM),
+    ("cmpxchg16b", Word::Basic, 13, XMM),
+    ("sse4.1", Word::Basic, 19, XMM),
+    ("sse4.2", Word::Basic, 20, XMM),
+    ("movbe", Word::Basic, 22, XMM),
+    ("popcnt", Word::Basic, 23, XMM),
+    ("xsave", Word::Basic, 26, XMM),
+    ("avx", Word::Basic, 28, YMM),
+    ("f16c", Word::Basic, 29, YMM),
+    ("bmi1", Word::Structured, 3, XMM),
+    ("avx2", Word::Structured, 5, YMM),
+    ("bmi2", Word::Structured, 8, XMM),
+    ("avx512f", Word::Structured, 16, ZMM),
+    ("avx512dq", Word::Structured, 17, ZMM),
+    ("avx512cd", Word::Structured, 28, ZMM),
+    ("avx512bw", Word::Structured, 30, ZMM),
+    ("avx512vl", Word::Structured, 31, ZMM),
+    ("lzcnt", Word::Extended, 5, XMM),
+];
+
+/// A bit for each of [`FEATURES`].
+fn detect_features() -> u32 {
+    const XGETBV_ENABLED: u32 = 1 << 27;
+    let structured = if __cpuid(0).eax >= 7 { __cpuid_count(7, 0).ebx } else { 0 };
+    let words = [__cpuid(1).ecx, structured, __cpuid(0x8000_0001).ecx];
+    let has_xgetbv = words[Word::Basic as usize] & XGETBV_ENABLED != 0;
+    // SAFETY: the processor says that the instruction is enabled.
+    let saved = if has_xgetbv { unsafe { _xgetbv(0) as u8 } } else { 0 };
+    FEATURES.iter().rev().fold(0, |found, &(_, word, bit, registers)| {
+        found << 1 | u32::from(words[word as usize] >> bit & 1 != 0 && saved & registers == registers)
+    })
+}
+
+pub fn has_feature(name: &str) -> bool {
+    // Each `cpuid` leaves a virtual machine, so ask only once.
+    const DETECTED: u32 = 1 << 31;
+    static FOUND: AtomicU32 = AtomicU32::new(0);
+    if FOUND.load(Relaxed) == 0 {
+        FOUND.store(detect_features() | DETECTED, Relaxed);
+    }
+    let index = FEATURES.iter().position(|feature| feature.0 == name);
+    index.is_some_and(|index| FOUND.load(Relaxed) >> index & 1 != 0)
+}
+
+/// MXCSR.
+pub struct FloatMode(u32);
+
+const DEFAULT_MODE: u32 = 0x1f80;
+const EXCEPTION_FLAGS: u32 = 0x3f;
+
+fn read_mxcsr() -> u32 {
+    let mut mode = 0;
+    // SAFETY: the instruction writes four bytes to `mode`.
+    unsafe { asm!("stmxcsr [{}]", in(reg) &mut mode, options(nostack)) };
+    mode
+}
+
+fn write_mxcsr(mode: u32) {
+    // SAFETY: the mode is the default or the caller's own, and the runtime does no floating-point arithmetic.
+    unsafe { asm!("ldmxcsr [{}]", in(reg) &mode, options(nostack)) };
+}
+
+/// Rounds to nearest, keeps denormals and masks traps. Returns what to restore.
+pub fn enter_default_float_mode() -> FloatMode {
+    let mode = read_mxcsr();
+    if mode & !EXCEPTION_FLAGS != DEFAULT_MODE {
+        write_mxcsr(DEFAULT_MODE);
+    }
+    FloatMode(mode)
+}
+
+pub fn restore_float_mode(FloatMode(mode): FloatMode) {
+    if read_mxcsr() != mode {
+        write_mxcsr(mode);
+    }
+}
+
+/// Calls `function(argument)` with the stack pointer at `top`. Debuggers can unwind through it.
+///
+/// # Safety
+/// `top` is the aligned end of unused memory that is large enough.
+#[unsafe(naked)]
+pub unsafe extern "C" fn call_on_stack(
+    argument: *mut u8,
+    function: unsafe extern "C" fn(*mut u8),
+    top: *mut u8,
+) {
+    naked_asm!(
+        ".cfi_startproc",
+        "push rbp",
+        "mov rbp, rsp",
+        ".cfi_def_cfa rbp, 16",
+        ".cfi_offset rbp, -16",
+        "mov rsp, rdx",
+        "call rsi",
+        "leave",
+        ".cfi_def_cfa rsp, 8",
+        "ret",
+        ".cfi_endproc",
+    )
+}
+
+/// Copies lines of [`PATTERN_BYTES`] past the caches, moving `from` on by `step` after each.
+///
+/// # Safety
+/// `to` is aligned to a line, `bytes` is whole lines, and both sides are valid and apart.
+/// [`finish_streaming`] follows before the memory is used.
+pub unsafe fn stream(to: *mut u8, from: *const u8, step: usize, bytes: usize) {
+    type Line = [__m128i; PATTERN_BYTES / size_of::<__m128i>()];
+    for line in 0..bytes / PATTERN_BYTES {
+        // SAFETY: as the caller promises.
+        unsafe {
+            let parts = from.add(line * step).cast::<Line>().read_unaligned();
+            let to = to.add(line * PATTERN_BYTES).cast::<__m128i>();
+            parts.into_iter().enumerate().for_each(|(index, part)| _mm_stream_si128(to.add(index), part));
+        }
+    }
+}
+
+/// Orders streaming stores before whatever tells another thread of them.
+pub fn finish_streaming() {
+    // SAFETY: every x86-64 processor has SSE.
+    unsafe { _mm_sfence() }
+}

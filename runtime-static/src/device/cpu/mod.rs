@@ -1,0 +1,135 @@
+//! The driver for the processor that the application runs on.
+
+mod arch;
+pub mod pool;
+mod printf;
+mod runner;
+pub mod team;
+mod tiling;
+mod transfer;
+
+use core::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+
+use clbake_format::abi::{self, Geometry};
+use clbake_format::bundle::{self, Code};
+
+pub use self::runner::Runner;
+use self::team::Job;
+use super::{Driver, Effort, Launch, Ticket, Work};
+use crate::error::{Error, Result, require};
+use crate::os;
+
+pub struct Cpu;
+
+impl Driver for Cpu {
+    fn compute_units(&self) -> usize {
+        pool::threads()
+    }
+
+    fn memory_bytes(&self) -> u64 {
+        os::memory_bytes()
+    }
+
+    fn choose_variant(&self, device: &bundle::Device) -> Option<usize> {
+        let ceiling = os::environment(c"CLBAKE_MAX_ISA");
+        let first = device.variants.iter().position(|variant| Some(variant.name.as_bytes()) == ceiling);
+        device.variants.iter().enumerate().position(|(index, variant)| {
+            index >= first.unwrap_or(0) && variant.requires.split_ascii_whitespace().all(arch::has_feature)
+        })
+    }
+
+    fn plan(&self, code: &Code, local: Option<[usize; 3]>, buffer_bytes: usize, geometry: &mut Geometry) {
+        let widen = |size: [u32; 3]| size.map(|items| items.max(1) as usize);
+        let (global, gang) = (geometry.global_size, widen(code.gang));
+        geometry.local_size = match (code.free_tile, local) {
+            (Some(tile), _) => tiling::free_tile(global, widen(tile), gang, pool::threads()),
+            (None, Some(local)) => local,
+            (None, None) => {
+                tiling::dividing(global, gang, code.max_work_group_size as usize, pool::threads())
+            }
+        };
+        geometry.num_groups = tiling::group_counts(global, geometry.local_size);
+        if code.launch_flags as usize & abi::launch::STREAMING != 0 && exceeds_cache(buffer_bytes) {
+            geometry.flags |= abi::launch::STREAMING;
+        }
+    }
+
+    fn size_up(&self, work: &Work) -> Effort {
+        match work {
+            Work::Nothing => Effort::default(),
+            Work::Transfer(transfer) => {
+                Effort { units: transfer::units(transfer), unit_ps: transfer::unit_ps(transfer) }
+            }
+            Work::Launch(launch) => {
+                let units = launch.geometry.num_groups.iter().product();
+                let unit_ps = match item_ps(launch).load(Relaxed) {
+                    0 if units > 1 => u64::MAX,
+                    known => u64::from(known).saturating_mul(group_items(launch)),
+                };
+                Effort { units, unit_ps }
+            }
+        }
+    }
+
+    fn run(&self, work: &Work, ticket: Ticket, runner: &mut Runner) -> Result {
+        let unit_ps = self.size_up(work).unit_ps;
+        match work {
+            Work::Nothing => Ok(()),
+            Work::Transfer(transfer) => {
+                let streaming = exceeds_cache(transfer.bytes().saturating_mul(2));
+                let body = &|units, _| transfer::run(transfer, units, streaming);
+                team::run(&Job { ticket, unit_ps, scratch_bytes: None, body }, runner).map(drop)
+            }
+            Work::Launch(launch) => run_kernel(launch, ticket, unit_ps, runner),
+        }
+    }
+}
+
+fn run_kernel(launch: &Launch, ticket: Ticket, unit_ps: u64, runner: &mut Runner) -> Result {
+    static CONTEXT: abi::Context =
+        abi::Context { version: abi::CONTEXT_VERSION, printf: Some(printf::print) };
+    let fault = AtomicU32::new(abi::STATUS_OK);
+    let body = &|groups: core::ops::Range<usize>, scratch| {
+        // SAFETY: the arguments, the geometry and the scratch were made for this very function.
+        let status = unsafe {
+            (launch.function)(launch.arguments, &launch.geometry, groups.start, groups.end, scratch, &CONTEXT)
+        };
+        if status != abi::STATUS_OK {
+            fault.store(status, Relaxed);
+        }
+        if launch.geometry.flags & abi::launch::STREAMING != 0 {
+            arch::finish_streaming();
+        }
+    };
+    let job = Job { ticket, unit_ps, scratch_bytes: Some(launch.scratch_bytes), body };
+    let measured = team::run(&job, runner)? / group_items(launch);
+    item_ps(launch).store(measured.clamp(1, u32::MAX.into()) as u32, Relaxed);
+    if launch.prints {
+        os::flush_output();
+    }
+    require(fault.into_inner() == abi::STATUS_OK, Error::OutOfResources)
+}
+
+fn item_ps(launch: &Launch) -> &AtomicU32 {
+    // SAFETY: the maker of a launch keeps what it points at valid.
+    unsafe { &*launch.item_ps }
+}
+
+fn group_items(launch: &Launch) -> u64 {
+    launch.geometry.local_size.iter().map(|&items| items as u64).product()
+}
+
+/// Whether so much data would push itself out of the last-level cache before it is used again.
+fn exceeds_cache(bytes: usize) -> bool {
+    /// Asking for the cache's size can take microseconds, which small jobs should not pay.
+    const ALWAYS_FITS: usize = 4 << 20;
+    const ASSUMED_CACHE: usize = 32 << 20;
+    static CACHE_BYTES: AtomicUsize = AtomicUsize::new(0);
+    if bytes <= ALWAYS_FITS {
+        return false;
+    }
+    if CACHE_BYTES.load(Relaxed) == 0 {
+        CACHE_BYTES.store(os::last_level_cache_bytes().unwrap_or(ASSUMED_CACHE), Relaxed);
+    }
+    bytes / 3 * 2 > CACHE_BYTES.load(Relaxed)
+}

@@ -1,0 +1,114 @@
+//! The choice of a launch's local size.
+
+/// Enough groups a thread that uneven ones even out.
+const GROUPS_PER_THREAD: usize = 8;
+/// A smaller group spends too much of its time starting.
+const MIN_TILE_GANGS: usize = 4;
+/// What a chosen group aims at, in work-items.
+const GROUP_ITEMS: usize = 256;
+
+type Size = [usize; 3];
+
+fn volume(size: Size) -> usize {
+    size.into_iter().fold(1, usize::saturating_mul)
+}
+
+pub fn group_counts(global: Size, local: Size) -> Size {
+    core::array::from_fn(|dim| global[dim].div_ceil(local[dim]))
+}
+
+fn wanted_groups(threads: usize) -> usize {
+    if threads > 1 { threads * GROUPS_PER_THREAD } else { 1 }
+}
+
+/// For a kernel that cannot tell its groups apart: `preferred`, fitted to the range and the
+/// threads. It need not divide `global`.
+pub fn free_tile(global: Size, preferred: Size, gang: Size, threads: usize) -> Size {
+    let mut tile: Size = core::array::from_fn(|dim| preferred[dim].min(global[dim]));
+    for dim in 0..3 {
+        let growth = (volume(preferred) / volume(tile)).max(1);
+        tile[dim] = (tile[dim] * growth).min(global[dim]);
+        if tile[dim] < global[dim] {
+            tile[dim] = (tile[dim] / gang[dim]).max(1) * gang[dim];
+        }
+    }
+    // Rows go first, as long rows stream best. Tiles get very small only to give each thread one.
+    for (groups, min_gangs) in [(wanted_groups(threads), MIN_TILE_GANGS), (threads, 1)] {
+        for dim in (0..3).rev() {
+            while tile[dim] > gang[dim]
+                && volume(tile) > min_gangs * volume(gang)
+                && volume(group_counts(global, tile)) < groups
+            {
+                tile[dim] = tile[dim].div_ceil(2).next_multiple_of(gang[dim]);
+            }
+        }
+    }
+    tile
+}
+
+/// For a null local size: one that divides `global` and has at most `limit` work-items.
+pub fn dividing(global: Size, gang: Size, limit: usize, threads: usize) -> Size {
+    let balanced = (volume(global) / wanted_groups(threads)).max(volume(gang));
+    let target = balanced.min(GROUP_ITEMS.max(volume(gang))).min(limit);
+    let mut local = [1; 3];
+    for dim in 0..3 {
+        let room = target / volume(local);
+        let later_gangs: usize = gang[dim + 1..].iter().product();
+        let share = (room / later_gangs).max(gang[dim].min(room));
+        local[dim] = best_divisor(global[dim], gang[dim], share, limit / volume(local));
+    }
+    local
+}
+
+/// The divisor of `size` up to `target` that fills gangs best, or one up to `limit` where those
+/// would leave most lanes empty.
+fn best_divisor(size: usize, gang: usize, target: usize, limit: usize) -> usize {
+    let fullness = |local: usize| local * 16 / local.next_multiple_of(gang);
+    let divides = |local: &usize| size.is_multiple_of(*local);
+    if let Some(whole_gangs) = (1..=target.min(size) / gang).rev().map(|gangs| gangs * gang).find(divides) {
+        return whole_gangs;
+    }
+    let best_up_to = |end: usize| (1..=end.min(size)).filter(divides).max_by_key(|&local| fullness(local));
+    best_up_to(target).filter(|&local| fullness(local) >= 8).or_else(|| best_up_to(limit)).unwrap_or(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_range_keeps_the_preferred_tile() {
+        assert_eq!(free_tile([4096, 4096, 1], [256, 16, 1], [16, 4, 1], 8), [256, 16, 1]);
+    }
+
+    #[test]
+    fn a_clipped_tile_grows_along_the_next_dimension() {
+        assert_eq!(free_tile([64, 100_000, 1], [4096, 1, 1], [16, 1, 1], 2), [64, 64, 1]);
+    }
+
+    #[test]
+    fn a_tile_shrinks_in_whole_gangs_until_threads_balance() {
+        let tile = free_tile([10_007, 1, 1], [4096, 1, 1], [32, 1, 1], 4);
+        assert_eq!(tile, [256, 1, 1]);
+        assert_eq!(free_tile([64, 1, 1], [4096, 1, 1], [32, 1, 1], 4), [32, 1, 1]);
+    }
+
+    #[test]
+    fn a_chosen_size_divides_the_range_and_keeps_the_limit() {
+        for x in (1..300).chain([1009, 4096, 10_007, 1 << 20]) {
+            for (y, limit) in [(1, 1), (7, 64), (96, 1024)] {
+                let global = [x, y, 3];
+                let local = dividing(global, [16, 2, 1], limit, 4);
+                assert!((0..3).all(|dim| global[dim] % local[dim] == 0), "{global:?} {local:?}");
+                assert!(volume(local) <= limit, "{global:?} {local:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_chosen_size_fills_gangs() {
+        assert_eq!(dividing([1 << 20, 1, 1], [32, 1, 1], 1024, 2), [256, 1, 1]);
+        assert_eq!(dividing([96_000, 1, 1], [32, 1, 1], 1024, 2), [256, 1, 1]);
+        assert_eq!(dividing([1009 * 2, 1, 1], [32, 1, 1], 1024, 2), [1009, 1, 1]);
+    }
+}

@@ -1,0 +1,38 @@
+//! What the bundler needs to build the runtime for a target.
+
+use crate::entry_points::with_entry_points;
+
+/// This crate's files, as paths within it and their text.
+pub const FILES: &[(&str, &str)] = {
+    macro_rules! files {
+        ($($path:literal)*) => { &[$(($path, include_str!(concat!("../", $path)))),*] };
+    }
+    files!(
+        "src/api/absent.rs" "src/api/buffer.rs" "src/api/context.rs" "src/api/control.rs" "src/api/device.rs"
+        "src/api/event.rs" "src/api/icd.rs" "src/api/image.rs" "src/api/info.rs" "src/api/kernel.rs"
+        "src/api/launch.rs" "src/api/mod.rs" "src/api/order.rs" "src/api/platform.rs" "src/api/pointer.rs"
+        "src/api/program.rs" "src/api/queue.rs" "src/api/sampler.rs" "src/api/transfer/buffer.rs"
+        "src/api/transfer/image.rs" "src/api/transfer/mod.rs" "src/core/command.rs" "src/core/context.rs"
+        "src/core/event.rs" "src/core/graph.rs" "src/core/image.rs" "src/core/kernel.rs" "src/core/lookup.rs"
+        "src/core/memory.rs" "src/core/mod.rs" "src/core/object.rs" "src/core/platform.rs"
+        "src/core/program.rs" "src/core/queue.rs" "src/core/rect.rs" "src/core/sampler.rs"
+        "src/core/schedule.rs" "src/device/cpu/arch/aarch64.rs" "src/device/cpu/arch/mod.rs"
+        "src/device/cpu/arch/portable.rs" "src/device/cpu/arch/x86_64.rs" "src/device/cpu/mod.rs"
+        "src/device/cpu/pool.rs" "src/device/cpu/printf/float.rs" "src/device/cpu/printf/mod.rs"
+        "src/device/cpu/runner.rs" "src/device/cpu/team.rs" "src/device/cpu/tiling.rs"
+        "src/device/cpu/transfer.rs" "src/device/mod.rs" "src/entry_points.rs" "src/error.rs"
+        "src/fallible.rs" "src/lib.rs" "src/os/linux/io.rs" "src/os/linux/libc.rs" "src/os/linux/memory.rs"
+        "src/os/linux/mod.rs" "src/os/linux/sync.rs" "src/os/linux/thread.rs" "src/os/mod.rs" "src/record.rs"
+        "src/sources.rs" "src/sync.rs" "include/clbake.h" "staticlib/lib.rs"
+    )
+};
+
+/// The symbols of `libOpenCL.so.1`, each with its version.
+pub const ENTRY_POINTS: &[(&str, &str)] = {
+    macro_rules! named {
+        ($($version:literal: $($name:ident),+ $([$($gap:tt)+])?;)*) => {
+            &[$($((stringify!($name), $version)),+),*]
+        };
+    }
+    with_entry_points!(named)
+};
