@@ -185,6 +185,7 @@ impl<'a, T> Field<'a> for List<'a, T> {
 }
 
 /// Lays out a bundle from the leaves up. Equal strings and lists are stored once.
+#[derive(Clone)]
 pub struct Writer {
     pub(crate) bytes: Vec<u8>,
     stored: BTreeMap<Vec<u8>, u32>,

@@ -1,0 +1,44 @@
+# Each target first installs what it lacks, and says so.
+
+BUILD_PACKAGES = ca-certificates curl gcc libc6-dev clang-22 llvm-22 llvm-22-dev lld-22 libpolly-22-dev \
+	libzstd-dev opencl-c-headers
+TEST_PACKAGES = g++ opencl-clhpp-headers ocl-icd-opencl-dev pkgconf python3-venv strace
+PYTHON_TOOLS = build/python-tools
+TARGET_DIR = $(or $(CARGO_TARGET_DIR),target)
+
+export PATH := $(PATH):$(HOME)/.cargo/bin
+
+.PHONY: demo test lint test-packaging build-tools test-tools
+
+demo: build-tools
+	cargo build --release --locked -p clbake
+	$(TARGET_DIR)/release/clbake build examples/saxpy.cl -o build/demo
+	$(CC) examples/c/from_source.c build/demo/libkernels.a -o build/demo/saxpy
+	build/demo/saxpy examples/saxpy.cl
+
+test: lint
+	cargo test --workspace --locked
+
+lint: test-tools $(PYTHON_TOOLS)/installed
+	cargo fmt --all --check
+	rustfmt --check --edition 2024 examples/saxpy.rs examples/*/build.rs
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+	$(PYTHON_TOOLS)/bin/ruff check --no-cache kernel-lib/tools
+	$(PYTHON_TOOLS)/bin/ruff format --no-cache --check kernel-lib/tools
+	$(PYTHON_TOOLS)/bin/mypy --strict --ignore-missing-imports --cache-dir build/mypy kernel-lib/tools
+
+# Builds clbake twice more: from its packaged crates, and as a dependency of the Rust examples.
+test-packaging: test-tools
+	scripts/test-packaging.sh
+
+build-tools:
+	@scripts/install.sh $(BUILD_PACKAGES)
+
+test-tools:
+	@scripts/install.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
+
+$(PYTHON_TOOLS)/installed: | test-tools
+	@echo "Installing ruff and mypy in $(PYTHON_TOOLS)"
+	python3 -m venv $(PYTHON_TOOLS)
+	$(PYTHON_TOOLS)/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
+	touch $@

@@ -1,0 +1,253 @@
+//! What to bake, as the command line or a build script says it.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use clbake_compiler::{OPTIMISATIONS, Settings};
+
+use crate::bake::{Job, Report};
+use crate::cache::Cache;
+use crate::device::{Device, DeviceType};
+use crate::input::did_you_mean;
+use crate::jobs::Jobs;
+use crate::manifest::Manifest;
+use crate::program::{Program, Source};
+use crate::recording::Recording;
+use crate::runtime::Flavour;
+use crate::target::{HOST, Triple, arch_of};
+
+const DEFAULT_MANIFEST: &str = "clbake.toml";
+const MOST_GANG_WIDTH: u32 = 1024;
+
+/// Bakes kernels from a build script.
+///
+/// ```no_run
+/// clbake::Build::new().file("kernels/blur.cl").compile("kernels");
+/// ```
+#[derive(Clone, Debug, Default, clap::Args)]
+#[group(skip)]
+pub struct Build {
+    /// Source files, each one program. With no input named, ./clbake.toml is read
+    #[arg(value_name = "FILE.cl")]
+    files: Vec<PathBuf>,
+    /// Build options for those files, as the application passes them
+    #[arg(long, allow_hyphen_values = true, requires = "files")]
+    options: Option<String>,
+    /// Where their headers are at build time; not part of the key
+    #[arg(long = "include-dir", value_name = "DIR", requires = "files")]
+    include_dirs: Vec<String>,
+    /// A manifest of programs
+    #[arg(long, value_name = "clbake.toml")]
+    manifest: Option<PathBuf>,
+    /// A folder from `clbake record` or CLBAKE_MISSES
+    #[arg(long = "recording", value_name = "DIR")]
+    recordings: Vec<PathBuf>,
+    /// The triple that the application runs on [default: clbake's own]
+    #[arg(long, value_name = "TRIPLE")]
+    pub(crate) target: Option<String>,
+    #[command(flatten)]
+    pub(crate) platform: Platform,
+    /// Also make a shared library: an installable driver and a stand-in for the loader
+    #[arg(long)]
+    pub(crate) icd: bool,
+    /// Say what width each kernel got, and on which lines something slow remains
+    #[arg(long)]
+    remarks: bool,
+    /// Run this many work-items at once, whatever the cost model says; 1 does not vectorise
+    #[arg(long, value_name = "N")]
+    gang_width: Option<u32>,
+    /// Switch an optimisation off
+    #[arg(long = "disable", value_name = "NAME", value_delimiter = ',')]
+    disabled: Vec<String>,
+    /// Compile at most this many programs at once [default: the number of cores]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+/// What `build` and `record` have in common.
+#[derive(Clone, Debug, Default, clap::Args, serde::Serialize, serde::Deserialize)]
+pub struct Platform {
+    /// A device of the platform [default: the target's generic CPU]
+    #[arg(long = "device", value_name = "NAME|FILE.toml")]
+    pub devices: Vec<String>,
+    /// Make the first device answer as this type
+    #[arg(long, value_name = "TYPE")]
+    pub report_as: Option<DeviceType>,
+    /// Where compiled programs are kept [default: $XDG_CACHE_HOME/clbake]
+    #[arg(long, value_name = "DIR")]
+    pub cache_dir: Option<PathBuf>,
+}
+
+impl Platform {
+    /// The devices that are named here, or else by the manifest, or else the generic one.
+    pub fn load(&self, manifest: &Manifest, target: &Triple, read: &mut Vec<PathBuf>) -> Result<Vec<Device>> {
+        let mut devices = match (&self.devices[..], &manifest.devices[..]) {
+            ([], []) => vec![Device::generic(target)?],
+            ([], devices) => devices.to_vec(),
+            (names, _) => {
+                names.iter().map(|name| Device::load(name, Path::new(""), read)).collect::<Result<_>>()?
+            }
+        };
+        for (index, device) in devices.iter().enumerate() {
+            ensure!(
+                devices[..index].iter().all(|earlier| earlier.name() != device.name()),
+                "two devices are named `{}`\n  help: name each device once, and give each file a `name`",
+                device.name()
+            );
+        }
+        if let Some(device_type) = self.report_as.or(manifest.report_as) {
+            devices[0].description.device_type = device_type;
+        }
+        Ok(devices)
+    }
+}
+
+impl Build {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a source file as one program.
+    pub fn file(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.files.push(path.as_ref().to_owned());
+        self
+    }
+
+    pub fn files(&mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> &mut Self {
+        paths.into_iter().fold(self, Self::file)
+    }
+
+    /// Sets the build options of every [`Self::file`], as the application passes them.
+    pub fn options(&mut self, options: &str) -> &mut Self {
+        self.options = Some(options.to_owned());
+        self
+    }
+
+    /// Adds a folder in which the files' headers are at build time.
+    pub fn include_dir(&mut self, folder: impl AsRef<Path>) -> &mut Self {
+        self.include_dirs.push(folder.as_ref().to_string_lossy().into_owned());
+        self
+    }
+
+    pub fn manifest(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.manifest = Some(path.as_ref().to_owned());
+        self
+    }
+
+    pub fn recording(&mut self, folder: impl AsRef<Path>) -> &mut Self {
+        self.recordings.push(folder.as_ref().to_owned());
+        self
+    }
+
+    /// Adds a built-in device or a device file.
+    pub fn device(&mut self, name: &str) -> &mut Self {
+        self.platform.devices.push(name.to_owned());
+        self
+    }
+
+    /// Makes the first device answer as this type.
+    pub fn report_as(&mut self, device_type: DeviceType) -> &mut Self {
+        self.platform.report_as = Some(device_type);
+        self
+    }
+
+    /// Makes a `libOpenCL.so.1` for bindings that load one, instead of linking the archive.
+    pub fn icd(&mut self, icd: bool) -> &mut Self {
+        self.icd = icd;
+        self
+    }
+
+    pub(crate) fn bake(&self, name: Option<&str>, out: &Path) -> Result<Report> {
+        let jobs = Jobs::new(self.jobs, true);
+        let settings = self.settings()?;
+        let mut read = Vec::new();
+        let manifest = self.load_manifest(&mut read)?;
+        let name = name.or(manifest.name.as_deref()).unwrap_or("kernels");
+        let is_word = |next: char| next.is_ascii_alphanumeric() || next == '_' || next == '-';
+        ensure!(
+            (1..=100).contains(&name.len()) && name.chars().all(is_word),
+            "`{name}` cannot name a bundle\n  help: use letters, digits, `_` and `-`"
+        );
+        let target = match (&self.target, &manifest.target) {
+            (None, Some(target)) => target.clone(),
+            (target, _) => Triple::parse(target.as_deref().unwrap_or(HOST))?,
+        };
+        let devices = self.platform.load(&manifest, &target, &mut read)?;
+        for device in &devices {
+            check_fit(device, &target)?;
+        }
+        let programs = self.load_programs(&manifest, &mut read)?;
+        let cache = Cache::open(self.platform.cache_dir.as_deref())?;
+        let job = Job { name, target: &target, devices: &devices, settings, cache: &cache, jobs };
+        job.bake(&programs, read, self.icd.then_some(Flavour::Icd), self.remarks, out)
+    }
+
+    fn load_manifest(&self, read: &mut Vec<PathBuf>) -> Result<Manifest> {
+        match &self.manifest {
+            Some(path) => Manifest::load(path, read),
+            None if self.files.is_empty() && self.recordings.is_empty() => {
+                ensure!(
+                    Path::new(DEFAULT_MANIFEST).exists(),
+                    "there is no {DEFAULT_MANIFEST} here\n  help: name .cl files, a --manifest or a --recording"
+                );
+                Manifest::load(Path::new(DEFAULT_MANIFEST), read)
+            }
+            None => Ok(Manifest::default()),
+        }
+    }
+
+    fn load_programs(&self, manifest: &Manifest, read: &mut Vec<PathBuf>) -> Result<Vec<Program>> {
+        let mut programs = Vec::new();
+        for path in &self.files {
+            let source = Source::read(Path::new(""), &[path], &self.include_dirs)?;
+            programs.push(Program::listed(Arc::new(source), self.options.clone().unwrap_or_default())?);
+        }
+        for folder in self.recordings.iter().chain(&manifest.recordings) {
+            programs.extend(Recording { folder }.load(read)?);
+        }
+        programs.iter_mut().for_each(|program| program.contract = manifest.contract);
+        programs.extend(manifest.programs.iter().cloned());
+        if let Some(folder) = self.recordings.iter().chain(&manifest.recordings).next() {
+            ensure!(
+                !programs.is_empty(),
+                "{} holds no recorded program\n  help: `clbake record -o {0} -- COMMAND` says why",
+                folder.display()
+            );
+        }
+        Ok(programs)
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        for name in &self.disabled {
+            ensure!(
+                OPTIMISATIONS.contains(&name.as_str()),
+                "unknown optimisation `{name}`\n  help: {}there are: {}",
+                did_you_mean(name, OPTIMISATIONS.iter().copied()),
+                OPTIMISATIONS.join(", ")
+            );
+        }
+        let is_valid = |width: u32| width.is_power_of_two() && width <= MOST_GANG_WIDTH;
+        ensure!(
+            self.gang_width.is_none_or(is_valid),
+            "--gang-width must be a power of two up to {MOST_GANG_WIDTH}"
+        );
+        Ok(Settings {
+            gang_width: self.gang_width,
+            disabled: self.disabled.iter().cloned().collect(),
+            ..Settings::default()
+        })
+    }
+}
+
+fn check_fit(device: &Device, target: &Triple) -> Result<()> {
+    let triple = &device.description.triple;
+    ensure!(
+        arch_of(triple) == target.arch(),
+        "the device `{}` is for {triple}, but the target is {}\n  help: give a --target or a device that fits",
+        device.name(),
+        target.as_str()
+    );
+    Ok(())
+}

@@ -1,0 +1,101 @@
+//! Results stored by the digest of all that went into them. Only this module knows `bincode`.
+
+use std::env;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clbake_format::Digest;
+use clbake_format::digest::Hasher;
+use object::Object;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+const CURE: &str = "cannot use the cache (--cache-dir names another folder)";
+
+pub struct Cache {
+    folder: PathBuf,
+    /// Of this executable and its LLVM, so that no other build's results are reused.
+    identity: Digest,
+}
+
+impl Cache {
+    /// Opens `folder`, or else the user's cache.
+    pub fn open(folder: Option<&Path>) -> Result<Self> {
+        let variable = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let user_cache = || variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+        let folder = folder.map(Path::to_owned).or_else(|| Some(user_cache()?.join("clbake")));
+        let folder =
+            folder.context("there is no folder for the cache\n  help: give --cache-dir, or set HOME")?;
+        fs_err::create_dir_all(&folder).context(CURE)?;
+        let identity =
+            Hasher::new("cache").field(executable_id()?).field(clbake_compiler::llvm_version()).finish();
+        Ok(Self { folder: std::path::absolute(folder)?, identity })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The stored result for `key`, or else a new one, which is stored.
+    pub fn get_or_make<T>(&self, key: &impl Serialize, make: impl FnOnce() -> Result<T>) -> Result<T>
+    where
+        T: Serialize + DeserializeOwned,
+    {
+        if let Some(value) = self.get(key) {
+            return Ok(value);
+        }
+        let value = make()?;
+        self.put(key, &value)?;
+        Ok(value)
+    }
+
+    /// A damaged entry counts as absent.
+    pub fn get<T: DeserializeOwned>(&self, key: &impl Serialize) -> Option<T> {
+        let bytes = std::fs::read(self.path(key)).ok()?;
+        let (checksum, encoded) = bytes.split_first_chunk()?;
+        let intact = (Digest::of(encoded) == Digest(*checksum)).then_some(encoded)?;
+        Some(bincode::serde::decode_from_slice(intact, bincode::config::standard()).ok()?.0)
+    }
+
+    pub fn put(&self, key: &impl Serialize, value: &impl Serialize) -> Result<()> {
+        let encoded = encode(value);
+        write_whole(&self.path(key), &[&Digest::of(&encoded).0[..], &encoded].concat()).context(CURE)
+    }
+
+    fn path(&self, key: &impl Serialize) -> PathBuf {
+        let name = Hasher::default().field(self.identity).field(encode(key)).finish().to_string();
+        self.folder.join(&name[..2]).join(&name[2..])
+    }
+}
+
+/// The digest of a value, the same on every machine.
+pub fn digest_of(value: &impl Serialize) -> Digest {
+    Digest::of(&encode(value))
+}
+
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    bincode::serde::encode_to_vec(value, bincode::config::standard()).expect("plain data always encodes")
+}
+
+/// Writes a file, and its folder, so that others see all of it or none.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs_err::create_dir_all(folder)?;
+    let mut file =
+        tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(path).with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(())
+}
+
+/// The linker's digest of this executable, which spares reading it all.
+fn executable_id() -> Result<Vec<u8>> {
+    let path = env::current_exe()?;
+    let file = object::ReadCache::new(std::fs::File::open(&path)?);
+    match object::File::parse(&file)?.build_id()? {
+        Some(id) => Ok(id.to_vec()),
+        None => Ok(Digest::of(&fs_err::read(path)?).0.to_vec()),
+    }
+}

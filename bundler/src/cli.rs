@@ -1,0 +1,87 @@
+//! The `clbake` command.
+
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::builder::{Build, Platform};
+use crate::device::Device;
+use crate::inspect::inspect;
+use crate::recorder::{self, Answer};
+
+/// Compiles OpenCL kernels at build time into a static archive that needs no compiler on the target
+#[derive(Parser)]
+#[command(name = "clbake", version, long_about = None)]
+enum Command {
+    /// Bake programs and the runtime into an archive
+    #[command(long_about = None)]
+    Build {
+        #[command(flatten)]
+        build: Box<Build>,
+        /// The bundle's name, as in libNAME.a [default: kernels]
+        #[arg(long)]
+        name: Option<String>,
+        /// The output folder
+        #[arg(short, long = "output", value_name = "OUT")]
+        out: PathBuf,
+    },
+    /// Run a command, and keep each program that it builds
+    Record {
+        #[command(flatten)]
+        platform: Platform,
+        /// The recording's folder. Programs are added to those that it holds
+        #[arg(short, long = "output", value_name = "DIR")]
+        out: PathBuf,
+        #[arg(last = true, required = true)]
+        command: Vec<OsString>,
+    },
+    #[command(hide = true)]
+    AnswerRecorder(Answer),
+    /// Describe the bundles in an archive, executable or raw image
+    Inspect {
+        artifact: PathBuf,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// List the built-in devices
+    Devices,
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    run(Command::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    let text = match command {
+        Command::Build { build, name, out } => {
+            let report = build.bake(name.as_deref(), &out)?;
+            report.warnings.iter().for_each(|warning| eprintln!("{warning}"));
+            report.remarks.iter().flat_map(|line| [line, "\n"]).collect()
+        }
+        Command::Record { platform, out, command } => return recorder::record(&platform, &out, &command),
+        Command::AnswerRecorder(answer) => return answer.run().map(|()| ExitCode::SUCCESS),
+        Command::Inspect { artifact, json } => inspect(&artifact, json)?,
+        Command::Devices => list_devices()?,
+    };
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}
+
+fn list_devices() -> Result<String> {
+    let line = |Device { description, .. }: &Device| {
+        let (name, kind) = (&description.name, description.device_type.name());
+        format!("{name:12}{kind:5}{:26}{}\n", description.triple, description.description)
+    };
+    Ok(Device::built_in()?.iter().map(line).collect())
+}

@@ -1,0 +1,128 @@
+//! The second stage of a bake: machine code for each program, device and instruction set.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use anyhow::Result;
+use clbake_compiler::{Kernel, Settings, Target};
+use clbake_format::Digest;
+use memchr::memmem;
+use serde::{Deserialize, Serialize};
+
+use crate::cache::{Cache, digest_of};
+use crate::device::Device;
+use crate::jobs::Jobs;
+use crate::translate::{Bitcode, Translated};
+
+/// Every kernel is compiled under this suffix, which then becomes the digest of its object. Equal
+/// code thus gets equal symbols and is stored once, and different code never shares a symbol.
+const PLACEHOLDER: &str = ".clbake_code_name";
+
+const INTERNAL_FAULT: &str =
+    "the kernel compiler has a fault\n  help: please report it; --gang-width 1 may avoid it";
+
+/// One program's code for one instruction set.
+#[derive(Serialize, Deserialize)]
+pub struct Object {
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    pub digest: [u8; 32],
+    pub kernels: Vec<Kernel>,
+}
+
+/// A program on one device: an object for each variant, or why there is none.
+/// A compiled object or a library has no code of its own.
+pub type Outcome = Result<Vec<Arc<Object>>, Failure>;
+
+#[derive(Clone)]
+pub enum Failure {
+    /// The unit's diagnostics say why.
+    FrontEnd,
+    Compiler(String),
+}
+
+struct Task<'a> {
+    modules: &'a [Arc<Bitcode>],
+    target: &'a Target,
+    settings: Settings,
+}
+
+/// For each program, an outcome for each device.
+pub fn compile_all(
+    programs: &[Translated],
+    devices: &[Device],
+    settings: &Settings,
+    cache: &Cache,
+    jobs: &Jobs,
+) -> Result<Vec<Vec<Outcome>>> {
+    // A program that is listed twice is one entry, with the local sizes of both.
+    let mut local_sizes: BTreeMap<Digest, BTreeSet<[u32; 3]>> = BTreeMap::new();
+    for translated in programs {
+        local_sizes.entry(translated.id).or_default().extend(&translated.program.local_sizes);
+    }
+    let mut tasks = BTreeMap::new();
+    let mut plan = Vec::new();
+    for translated in programs {
+        let settings = Settings {
+            symbol_suffix: PLACEHOLDER.to_owned(),
+            no_contract: !translated.program.contract,
+            local_sizes: local_sizes[&translated.id].iter().copied().collect(),
+            ..settings.clone()
+        };
+        let mut keys_by_device = Vec::new();
+        for (unit, device) in translated.units.iter().zip(devices) {
+            let variants = if translated.step.is_executable() { &device.variants[..] } else { &[] };
+            keys_by_device.push(unit.modules.as_deref().map(|modules| {
+                let mut keys = Vec::new();
+                for variant in variants {
+                    let task = Task { modules, target: &variant.target, settings: settings.clone() };
+                    keys.push(task.key());
+                    tasks.insert(task.key(), task);
+                }
+                keys
+            }));
+        }
+        plan.push(keys_by_device);
+    }
+
+    let mut tasks: Vec<_> = tasks.into_iter().collect();
+    // The largest first, so that no core is left alone with one at the end.
+    tasks.sort_by_key(|(_, task)| {
+        std::cmp::Reverse(task.modules.iter().map(|module| module.bytes.len()).sum::<usize>())
+    });
+    let results = jobs.map("compiling", &tasks, |(key, task)| {
+        let result: Result<Object, String> = cache.get_or_make(&key.0, || Ok(task.run()))?;
+        Ok((*key, result.map(Arc::new).map_err(Failure::Compiler)))
+    })?;
+    let results: BTreeMap<_, _> = results.into_iter().collect();
+    let outcome = |keys: Option<Vec<Digest>>| {
+        keys.ok_or(Failure::FrontEnd)?.iter().map(|key| results[key].clone()).collect()
+    };
+    Ok(plan.into_iter().map(|by_device| by_device.into_iter().map(outcome).collect()).collect())
+}
+
+impl Task<'_> {
+    fn key(&self) -> Digest {
+        let modules: Vec<_> = self.modules.iter().map(|module| module.digest.0).collect();
+        digest_of(&("object", modules, self.target, &self.settings))
+    }
+
+    fn run(&self) -> Result<Object, String> {
+        let modules: Vec<&[u8]> = self.modules.iter().map(|module| &module.bytes[..]).collect();
+        // A fault of the compiler's own is then reported with the program that it concerns.
+        let compile = AssertUnwindSafe(|| clbake_compiler::compile(&modules, self.target, &self.settings));
+        let compiled = catch_unwind(compile).map_err(|_| INTERNAL_FAULT)?;
+        let clbake_compiler::Compiled { object: mut bytes, mut kernels } =
+            compiled.map_err(|error| error.to_string())?;
+        let digest = Digest::of(&bytes);
+        let suffix = format!(".{digest:.*}", PLACEHOLDER.len() - 1);
+        for at in memmem::find_iter(&bytes, PLACEHOLDER).collect::<Vec<_>>() {
+            bytes[at..at + PLACEHOLDER.len()].copy_from_slice(suffix.as_bytes());
+        }
+        for kernel in &mut kernels {
+            kernel.code.symbol = kernel.code.symbol.replace(PLACEHOLDER, &suffix);
+        }
+        Ok(Object { bytes, digest: digest.0, kernels })
+    }
+}

@@ -1,0 +1,329 @@
+//! Device files. The built-in devices are such files too.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clbake_compiler::{Isa, Target};
+use serde::{Deserialize, Serialize};
+
+use crate::input::{TomlFile, did_you_mean, with_place};
+use crate::target::{Triple, arch_of};
+
+const VERSION: u32 = 1;
+const MOST_NESTING: usize = 16;
+
+macro_rules! built_in {
+    ($($name:literal)*) => { &[$(($name, include_str!(concat!("../devices/", $name, ".toml")))),*] };
+}
+const BUILT_IN: &[(&str, &str)] = built_in!("x86-64" "x86-64-v1" "x86-64-v3" "x86-64-v4");
+
+/// The device that each architecture gets where none is named.
+const GENERIC: &[(&str, &str)] = &[("x86_64", "x86-64")];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum DeviceType {
+    #[default]
+    Cpu,
+    Gpu,
+    Accelerator,
+    Custom,
+}
+
+impl DeviceType {
+    pub const ALL: [(Self, &str, u64); 4] = [
+        (Self::Cpu, "cpu", 2),
+        (Self::Gpu, "gpu", 4),
+        (Self::Accelerator, "accelerator", 8),
+        (Self::Custom, "custom", 16),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+
+    /// A `cl_device_type`.
+    pub fn bit(self) -> u64 {
+        Self::ALL[self as usize].2
+    }
+}
+
+/// A device file, or several merged along `base`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Description {
+    #[serde(skip_serializing)]
+    version: Option<u32>,
+    #[serde(skip_serializing)]
+    base: Option<String>,
+    pub name: String,
+    #[serde(skip_serializing)]
+    pub description: String,
+    #[serde(rename = "type")]
+    pub device_type: DeviceType,
+    pub vendor: Option<String>,
+    pub vendor_id: u32,
+    pub triple: String,
+    pub embedded_profile: bool,
+    pub extensions: Vec<String>,
+    pub limits: Limits,
+    /// Devices whose instruction sets this one chooses among, best first.
+    #[serde(skip_serializing)]
+    variants: Vec<String>,
+    level: Option<String>,
+    cpu: String,
+    features: Vec<String>,
+    requires: Vec<String>,
+    pub isa: Isa,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Limits {
+    pub address_bits: u32,
+    pub compute_units: u32,
+    pub clock_mhz: u32,
+    pub global_memory_bytes: u64,
+    pub local_memory_bytes: u64,
+    pub private_memory_bytes: u64,
+    pub constant_buffer_bytes: u64,
+    pub cache_bytes: u64,
+    pub cache_line_bytes: u32,
+    pub max_work_group_size: u32,
+    pub max_constant_args: u32,
+    pub max_parameter_bytes: u32,
+    pub printf_buffer_bytes: u32,
+    pub images: bool,
+    pub max_image_2d: u32,
+    pub max_image_3d: u32,
+    pub max_image_array: u32,
+    pub max_image_buffer: u32,
+    pub max_read_images: u32,
+    pub max_write_images: u32,
+    pub max_samplers: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            address_bits: 64,
+            compute_units: 0,
+            clock_mhz: 1000,
+            global_memory_bytes: 0,
+            local_memory_bytes: 512 << 10,
+            private_memory_bytes: 1 << 20,
+            constant_buffer_bytes: 1 << 20,
+            cache_bytes: 1 << 20,
+            cache_line_bytes: 64,
+            max_work_group_size: 4096,
+            max_constant_args: 16,
+            max_parameter_bytes: 4096,
+            printf_buffer_bytes: 1 << 20,
+            images: true,
+            max_image_2d: 16384,
+            max_image_3d: 2048,
+            max_image_array: 2048,
+            max_image_buffer: 1 << 26,
+            max_read_images: 128,
+            max_write_images: 64,
+            max_samplers: 16,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Device {
+    pub description: Description,
+    /// Best first.
+    pub variants: Vec<Variant>,
+    /// None for a built-in device.
+    #[serde(skip)]
+    pub file: Option<PathBuf>,
+}
+
+/// One instruction set of a device.
+#[derive(Clone, Debug, Serialize)]
+pub struct Variant {
+    pub name: String,
+    pub requires: Vec<String>,
+    pub target: Target,
+}
+
+impl Device {
+    /// Loads a built-in device, or a file relative to `folder`. Each file that is read is added to `read`.
+    pub fn load(name: &str, folder: &Path, read: &mut Vec<PathBuf>) -> Result<Self> {
+        let file = open(name, folder, read)?;
+        let description = Description::load(&file, read)?;
+        let mut variants = Vec::new();
+        for name in &description.variants {
+            let other = Description::load(&open(name, Path::new(""), read)?, read)?;
+            let is_single =
+                other.variants.is_empty() && arch_of(&other.triple) == arch_of(&description.triple);
+            ensure!(
+                is_single,
+                "the variant `{name}` must be one instruction set of the same architecture ({})",
+                file.path.display()
+            );
+            variants.push(other.variant_of(&description));
+        }
+        if variants.is_empty() {
+            variants.push(description.variant_of(&description));
+        }
+        Ok(Self { description, variants, file: is_file_name(name).then_some(file.path) })
+    }
+
+    /// The device that runs on every processor of the target's architecture.
+    pub fn generic(target: &Triple) -> Result<Self> {
+        let (_, name) = GENERIC.iter().find(|(arch, _)| *arch == target.arch()).with_context(|| {
+            format!(
+                "there is no built-in device for the target {}\n  \
+                 help: `clbake devices` lists them, and --device takes a device file",
+                target.as_str()
+            )
+        })?;
+        Self::load(name, Path::new(""), &mut Vec::new())
+    }
+
+    pub fn built_in() -> Result<Vec<Self>> {
+        BUILT_IN.iter().map(|(name, _)| Self::load(name, Path::new(""), &mut Vec::new())).collect()
+    }
+
+    /// Keeps this device's answers and limits, but takes the instruction sets of `other`.
+    pub fn take_code_from(&mut self, other: &Self) {
+        let Target { max_work_group_size, local_memory_bytes, private_memory_bytes, .. } =
+            self.variants[0].target;
+        self.variants = other.variants.clone();
+        for Variant { target, .. } in &mut self.variants {
+            *target =
+                Target { max_work_group_size, local_memory_bytes, private_memory_bytes, ..target.clone() };
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.description.name
+    }
+
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.extensions().contains(&name)
+    }
+
+    pub fn extensions(&self) -> Vec<&str> {
+        let Description { extensions, limits, .. } = &self.description;
+        extensions
+            .iter()
+            .map(String::as_str)
+            .filter(|name| limits.images || !name.contains("image"))
+            .collect()
+    }
+
+    /// OpenCL C 3.0's optional features.
+    pub fn c_features(&self) -> Vec<&'static str> {
+        let features = [
+            ("__opencl_c_3d_image_writes", self.has_extension("cl_khr_3d_image_writes")),
+            ("__opencl_c_fp64", self.has_extension("cl_khr_fp64")),
+            ("__opencl_c_images", self.description.limits.images),
+            ("__opencl_c_int64", true),
+        ];
+        features.into_iter().filter_map(|(name, is_present)| is_present.then_some(name)).collect()
+    }
+}
+
+impl Description {
+    fn load(file: &TomlFile, read: &mut Vec<PathBuf>) -> Result<Self> {
+        let merged: Self = merge_with_bases(file, read, 0)?.try_into()?;
+        merged.check().map_err(|error| with_place(&file.path.display().to_string(), error))?;
+        Ok(merged)
+    }
+
+    fn check(&self) -> Result<()> {
+        for (key, value) in [("name", &self.name), ("triple", &self.triple), ("cpu", &self.cpu)] {
+            ensure!(
+                !value.is_empty(),
+                "the device has no `{key}`\n  help: give one, or a `base` that has one"
+            );
+        }
+        let words = [&self.name, &self.triple, &self.cpu].into_iter().chain(&self.vendor).chain(&self.level);
+        for text in words.chain(&self.features) {
+            ensure!(!text.contains(char::is_control), "{text:?} holds a control character");
+        }
+        for name in self.extensions.iter().chain(&self.requires) {
+            let is_word = |next: char| next.is_ascii_alphanumeric() || matches!(next, '_' | '.' | '-');
+            ensure!(!name.is_empty() && name.chars().all(is_word), "{name:?} is not a single name");
+        }
+        let Limits { address_bits, max_work_group_size, .. } = self.limits;
+        ensure!(matches!(address_bits, 32 | 64), "`address-bits` must be 32 or 64");
+        ensure!((1..=1 << 16).contains(&max_work_group_size), "`max-work-group-size` must be 1 to 65536");
+        let bits = self.isa.vector_bits;
+        ensure!(
+            bits == 0 || (bits.is_power_of_two() && (32..=2048).contains(&bits)),
+            "`vector-bits` must be 0, or a power of two from 32 to 2048"
+        );
+        Ok(())
+    }
+
+    /// This instruction set, under the limits of `device`.
+    fn variant_of(&self, device: &Self) -> Variant {
+        let target = Target {
+            triple: device.triple.clone(),
+            cpu: self.cpu.clone(),
+            features: self.features.clone(),
+            isa: self.isa,
+            max_work_group_size: device.limits.max_work_group_size,
+            local_memory_bytes: device.limits.local_memory_bytes,
+            private_memory_bytes: device.limits.private_memory_bytes,
+        };
+        Variant {
+            name: self.level.as_ref().unwrap_or(&self.cpu).clone(),
+            requires: self.requires.clone(),
+            target,
+        }
+    }
+}
+
+pub fn is_file_name(name: &str) -> bool {
+    name.ends_with(".toml") || name.contains('/')
+}
+
+fn open(name: &str, folder: &Path, read: &mut Vec<PathBuf>) -> Result<TomlFile> {
+    if is_file_name(name) {
+        read.push(folder.join(name));
+        return TomlFile::read(&folder.join(name));
+    }
+    match BUILT_IN.iter().find(|(known, _)| *known == name) {
+        Some((name, text)) => Ok(TomlFile { path: name.into(), text: (*text).to_owned() }),
+        None => bail!(
+            "unknown device `{name}`\n  help: {}`clbake devices` lists them all, and a device file ends in .toml",
+            did_you_mean(name, BUILT_IN.iter().map(|(name, _)| *name))
+        ),
+    }
+}
+
+fn merge_with_bases(file: &TomlFile, read: &mut Vec<PathBuf>, depth: usize) -> Result<toml::Table> {
+    let place = file.path.display().to_string();
+    ensure!(depth < MOST_NESTING, "`base` leads in a circle, or over {MOST_NESTING} deep ({place})");
+    // Alone first, while an error still has a line to point at.
+    let alone: Description = file.parse(VERSION)?;
+    let mut own: toml::Table = file.parse(VERSION)?;
+    if !alone.variants.is_empty() {
+        // They are opened after merging, when it is no longer known which file named them.
+        let rebase = |name: &String| match is_file_name(name) {
+            true => file.folder().join(name).to_string_lossy().into_owned(),
+            false => name.clone(),
+        };
+        own.insert("variants".into(), alone.variants.iter().map(rebase).collect::<Vec<_>>().into());
+    }
+    let Some(base) = alone.base else { return Ok(own) };
+    let base = open(&base, file.folder(), read).map_err(|error| with_place(&place, error))?;
+    let mut merged = merge_with_bases(&base, read, depth + 1)?;
+    if ["cpu", "features", "isa"].iter().any(|key| own.contains_key(*key)) {
+        merged.remove("variants");
+        merged.remove("level");
+    }
+    for (key, value) in own {
+        match (merged.get_mut(&key), value) {
+            (Some(toml::Value::Table(inherited)), toml::Value::Table(table)) => inherited.extend(table),
+            (_, value) => drop(merged.insert(key, value)),
+        }
+    }
+    Ok(merged)
+}

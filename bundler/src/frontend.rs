@@ -1,0 +1,244 @@
+//! OpenCL C to SPIR bitcode, by clang.
+//!
+//! clang first preprocesses, to tell which headers the program reads. It then compiles in a virtual
+//! file system that holds only those, so that the code depends on nothing that was not hashed.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use anyhow::{Result, ensure};
+use clbake_compiler::Target;
+use clbake_format::Digest;
+use clbake_format::options::{BuildOption, Options};
+use memchr::memmem;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::cache::Cache;
+use crate::device::Device;
+use crate::includes::{self, Directive, Files, Header, without_dots};
+use crate::program::Source;
+use crate::tools;
+
+/// What clang's diagnostics and line tables call the source.
+pub const SOURCE_NAME: &str = "<stdin>";
+
+const FIXED_ARGUMENTS: &[&str] = &[
+    "-O2",
+    "-disable-llvm-passes",
+    "-finclude-default-header",
+    "-fdeclare-opencl-builtins",
+    "-cl-kernel-arg-info",
+    "-ffp-contract=on",
+    "-fgnuc-version=4.2.1",
+    "-discard-value-names",
+    "-ferror-limit",
+    "19",
+    "-fno-diagnostics-show-line-numbers",
+    "-debug-info-kind=line-tables-only",
+    "-dwarf-version=5",
+    "-fdebug-compilation-dir=.",
+    "-source-date-epoch",
+    "0",
+    "-Wno-builtin-macro-redefined",
+    "-D__FILE__=__FILE_NAME__",
+    "-D__OPENCL_VERSION__=300",
+];
+
+/// These permit something, or ask for what is always so. clang would hinder the later passes or warn.
+const FLAGS_WITHOUT_EFFECT: &[&str] = &[
+    "-cl-denorms-are-zero",
+    "-cl-kernel-arg-info",
+    "-cl-no-subgroup-ifp",
+    "-cl-opt-disable",
+    "-cl-strict-aliasing",
+    "-cl-uniform-work-group-size",
+    "-g",
+];
+
+#[derive(Serialize, Deserialize)]
+pub struct Module {
+    /// None where the source has an error.
+    #[serde(with = "serde_bytes")]
+    pub bitcode: Option<Vec<u8>>,
+    pub diagnostics: String,
+}
+
+pub struct Clang<'c> {
+    path: PathBuf,
+    pub version: String,
+    resource_folder: PathBuf,
+    cache: &'c Cache,
+}
+
+impl<'c> Clang<'c> {
+    pub fn find(cache: &'c Cache) -> Result<Self> {
+        let path = tools::llvm("clang")?;
+        let file = fs_err::metadata(&path)?;
+        let key = ("clang", path.to_string_lossy(), file.len(), file.ctime(), file.ctime_nsec());
+        let (version, resource_folder) = cache.get_or_make(&key, || {
+            let first_line = |option| {
+                let answer = tools::run(Command::new(&path).arg(option))?;
+                anyhow::Ok(answer.lines().next().unwrap_or_default().to_owned())
+            };
+            Ok((first_line("--version")?, PathBuf::from(first_line("-print-resource-dir")?)))
+        })?;
+        Ok(Self { path, version, resource_folder, cache })
+    }
+
+    /// LLVM's back end would end the process over a processor that it does not know.
+    pub fn check_processor(&self, target: &Target) -> Result<()> {
+        self.cache.get_or_make(&("processor", &self.version, &target.triple, &target.cpu), || {
+            let mut clang = Command::new(&self.path);
+            clang.args(["-cc1", "-E", "-triple", &target.triple, "-target-cpu", &target.cpu, "/dev/null"]);
+            let Output { status, stderr, .. } = tools::output(&mut clang)?;
+            let complaint = String::from_utf8_lossy(&stderr).replace("\nnote:", "\n  help:");
+            ensure!(status.success(), "{}", complaint.trim_start_matches("error: ").trim_end());
+            Ok(())
+        })
+    }
+
+    /// Compiles a source for a device, and gives the headers that it asked for.
+    pub fn translate(
+        &self,
+        source: &Source,
+        options: &Options,
+        device: &Device,
+    ) -> Result<(Module, Vec<Header>)> {
+        let mut files = source.files.clone();
+        // Of header programs with one name, the first counts.
+        for (name, text) in source.header_programs.iter().rev() {
+            files.insert(name, text.clone());
+        }
+        let before_options = (!source.header_programs.is_empty()).then(String::new);
+        let from_options = options.include_folders().map(|folder| folder.to_string());
+        let folders = before_options.into_iter().chain(from_options).chain(source.folders.iter().cloned());
+        let mut call =
+            Call { text: &source.text, arguments: arguments(options, device), folders: folders.collect() };
+
+        let headers = self.find_headers(&call, &files)?;
+        let mut read = Files::default();
+        for file in headers.iter().flat_map(|header| &header.file) {
+            read.insert(&file.path, file.text.clone());
+        }
+        if headers.is_empty() {
+            call.folders.clear();
+        }
+        let module = self.cache.get_or_make(&("module", self.key(&call, &read)), || {
+            let Output { status, stdout, stderr } = self.run(&call, &read, &["-emit-llvm-bc"])?;
+            let diagnostics = String::from_utf8_lossy(&stderr).into_owned();
+            // Any other end, such as a kill for want of memory, says nothing lasting of the source.
+            ensure!(matches!(status.code(), Some(0 | 1)), "clang stopped ({status}):\n{diagnostics}");
+            Ok(Module { bitcode: status.success().then_some(stdout), diagnostics })
+        })?;
+        Ok((module, headers))
+    }
+
+    fn find_headers(&self, call: &Call, files: &Files) -> Result<Vec<Header>> {
+        if memmem::find(call.text, b"include").is_none() {
+            return Ok(Vec::new());
+        }
+        let resolve =
+            |directives: &[Directive]| includes::resolve(directives, call.text, files, &call.folders);
+        let digests = |headers: &[Header]| -> Vec<_> {
+            headers.iter().map(|header| header.digest().map(|digest| digest.0)).collect()
+        };
+        // While the files that it found are the same, the preprocessor would ask for the same again.
+        let key = ("directives", self.key(call, files));
+        if let Some((directives, seen)) = self.cache.get::<(Vec<Directive>, Vec<Option<[u8; 32]>>)>(&key) {
+            let headers = resolve(&directives)?;
+            if digests(&headers) == seen {
+                return Ok(headers);
+            }
+        }
+        let output = self.run(call, files, &["-E", "-dI"])?;
+        ensure!(output.status.code().is_some(), "clang stopped ({})", output.status);
+        let directives = includes::directives_in(&String::from_utf8_lossy(&output.stdout));
+        let headers = resolve(&directives)?;
+        self.cache.put(&key, &(directives, digests(&headers)))?;
+        Ok(headers)
+    }
+
+    fn key(&self, call: &Call, files: &Files) -> impl Serialize + use<> {
+        let digests =
+            files.memory.iter().map(|(path, text)| (path.as_os_str().to_owned(), Digest::of(text).0));
+        let (arguments, folders) = (call.arguments.clone(), call.folders.clone());
+        let disk = files.disk.clone().map(PathBuf::into_os_string);
+        (self.version.clone(), Digest::of(call.text).0, arguments, folders, digests.collect::<Vec<_>>(), disk)
+    }
+
+    fn run(&self, call: &Call, files: &Files, action: &[&str]) -> Result<Output> {
+        let scratch = tempfile::tempdir()?;
+        let current = fs_err::canonicalize(match &files.disk {
+            Some(root) => Path::new(".").join(root),
+            None => scratch.path().to_owned(),
+        })?;
+        let (overlay, text) = (scratch.path().join("overlay.json"), scratch.path().join("source"));
+        fs_err::write(&overlay, self.overlay(call, files, &current, scratch.path())?)?;
+        fs_err::write(&text, call.text)?;
+
+        // The driver would read configuration files and variables such as CPATH. `-cc1` does not.
+        let mut clang = Command::new(&self.path);
+        clang.arg("-cc1").args(action).args(["-x", "cl", "-o", "-", "-ivfsoverlay"]).arg(overlay);
+        clang.arg("-resource-dir").arg(&self.resource_folder).args(&call.arguments);
+        // With `./`, no folder's name can be read as an option or as relative to a system root.
+        let folders = call.folders.iter().map(String::as_str).chain([""]);
+        clang.args(folders.map(|folder| format!("-I{}", Path::new(".").join(folder).display())));
+        tools::output(clang.arg("-").current_dir(current).stdin(std::fs::File::open(text)?))
+    }
+
+    /// Writes the files in memory under `scratch`, and describes where clang is to see them.
+    fn overlay(&self, call: &Call, files: &Files, current: &Path, scratch: &Path) -> Result<String> {
+        let absolute = |path: &Path| without_dots(&current.join(path)).to_string_lossy().into_owned();
+        let own_headers = self.resource_folder.join("include");
+        let mut roots = vec![
+            json!({"type": "directory-remap", "name": absolute(&own_headers), "external-contents": own_headers}),
+        ];
+        if files.disk.is_none() {
+            let folders = call.folders.iter().map(String::as_str).chain([""]);
+            roots.extend(
+                folders.map(
+                    |path| json!({"type": "directory", "name": absolute(path.as_ref()), "contents": []}),
+                ),
+            );
+        }
+        for (path, text) in &files.memory {
+            // One file for one text, as `#pragma once` must see through two spellings of a path.
+            let copy = scratch.join(Digest::of(text).to_string());
+            fs_err::write(&copy, text)?;
+            roots.push(json!({"type": "file", "name": absolute(path), "external-contents": copy}));
+        }
+        let fallthrough = files.disk.is_some();
+        Ok(json!({"version": 0, "use-external-names": false, "fallthrough": fallthrough, "roots": roots})
+            .to_string())
+    }
+}
+
+struct Call<'a> {
+    text: &'a [u8],
+    arguments: Vec<String>,
+    /// Searched in order, before the current folder.
+    folders: Vec<String>,
+}
+
+fn arguments(options: &Options, device: &Device) -> Vec<String> {
+    let description = &device.description;
+    let triple = if description.limits.address_bits == 64 { "spir64" } else { "spir" };
+    let mut arguments = vec!["-triple".to_owned(), format!("{triple}-unknown-unknown")];
+    arguments.extend(FIXED_ARGUMENTS.iter().copied().map(str::to_owned));
+    let supported: String =
+        [device.extensions(), device.c_features()].concat().iter().flat_map(|name| [",+", name]).collect();
+    arguments.push(format!("-cl-ext=-all{supported}"));
+    arguments.extend((!description.limits.images).then(|| "-U__IMAGE_SUPPORT__".to_owned()));
+    arguments.extend(description.embedded_profile.then(|| "-D__EMBEDDED_PROFILE__=1".to_owned()));
+    arguments.push("-cl-std=CL1.2".to_owned());
+    arguments.extend(options.iter().filter_map(|option| match option {
+        BuildOption::Define(definition) => Some(format!("-D{definition}")),
+        BuildOption::Standard(name) | BuildOption::Flag(name) => {
+            (!FLAGS_WITHOUT_EFFECT.contains(&name)).then(|| name.to_owned())
+        }
+        BuildOption::Include(_) => None,
+    }));
+    arguments
+}

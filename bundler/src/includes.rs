@@ -1,0 +1,186 @@
+//! Which headers a program reads. clang says what it asks for, and the runtime's own search finds them.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clbake_format::{Digest, bundle, headers, source};
+use memchr::memmem;
+use serde::{Deserialize, Serialize};
+
+use crate::input;
+
+/// Where a program's headers are.
+#[derive(Clone, Default)]
+pub struct Files {
+    /// Normalised text by path. It hides the disk.
+    pub memory: BTreeMap<PathBuf, Vec<u8>>,
+    /// The folder that relative paths start from. With none, the disk is out of reach.
+    pub disk: Option<PathBuf>,
+}
+
+impl Files {
+    pub fn on_disk(root: &Path) -> Self {
+        Self { memory: BTreeMap::new(), disk: Some(root.to_owned()) }
+    }
+
+    pub fn insert(&mut self, path: &str, text: Vec<u8>) {
+        self.memory.insert(without_dots(Path::new(path)), text);
+    }
+
+    fn read(&self, path: &str) -> Option<Result<(Vec<u8>, Option<PathBuf>)>> {
+        if let Some(text) = self.memory.get(&without_dots(Path::new(path))) {
+            return Some(Ok((text.clone(), None)));
+        }
+        let path = self.disk.as_ref()?.join(path);
+        path.is_file().then(|| Ok((source::normalise(&input::read(&path)?), Some(path))))
+    }
+}
+
+/// Resolves `.` and `..` by the text alone, as clang's virtual file system does.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match (component, plain.components().next_back()) {
+            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => drop(plain.pop()),
+            _ => plain.push(component),
+        }
+    }
+    plain
+}
+
+/// An `#include` or a `__has_include`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Directive {
+    pub name: String,
+    pub angled: bool,
+    /// The earlier directive whose file holds this one; none for the source itself.
+    pub includer: Option<u32>,
+}
+
+#[derive(Clone)]
+pub struct Header {
+    pub directive: Directive,
+    pub file: Option<HeaderFile>,
+}
+
+#[derive(Clone)]
+pub struct HeaderFile {
+    /// As the search spells it.
+    pub path: String,
+    pub text: Vec<u8>,
+    pub digest: Digest,
+    pub on_disk: Option<PathBuf>,
+}
+
+impl Header {
+    pub fn digest(&self) -> Option<Digest> {
+        self.file.as_ref().map(|file| file.digest)
+    }
+
+    pub fn record(&self) -> bundle::Header<'_> {
+        let Directive { name, angled, includer } = &self.directive;
+        bundle::Header { name, angled: *angled, includer: *includer, digest: self.digest() }
+    }
+}
+
+/// The directives in the output of `clang -E -dI`, each once.
+pub fn directives_in(preprocessed: &str) -> Vec<Directive> {
+    let mut directives = Vec::new();
+    let mut numbers = BTreeMap::new();
+    let mut open_files = Vec::new();
+    let mut last = None;
+    for line in preprocessed.lines().skip_while(|line| *line != "# 1 \"<stdin>\" 2").skip(1) {
+        let includer = open_files.last().copied().flatten();
+        if let Some(marker) = line.strip_prefix("# ") {
+            match marker.rsplit('"').next().and_then(|flags| flags.split_whitespace().next()) {
+                // Text that was preprocessed before has markers with no directive.
+                Some("1") => open_files.push(last.take().or(includer)),
+                Some("2") => (_, last) = (open_files.pop(), None),
+                _ => {}
+            }
+        } else if let Some(spelled) =
+            line.strip_prefix("#include ").and_then(|rest| rest.strip_suffix(" /* clang -E -dI */"))
+        {
+            let name = spelled.get(1..spelled.len().saturating_sub(1)).unwrap_or_default().to_owned();
+            let directive = Directive { name, angled: spelled.starts_with('<'), includer };
+            last = Some(*numbers.entry(directive).or_insert_with_key(|directive| {
+                directives.push(directive.clone());
+                directives.len() as u32 - 1
+            }));
+        } else if !line.is_empty() {
+            last = None;
+        }
+    }
+    directives
+}
+
+/// Finds the file of each directive, and of each `__has_include` in `text` or in those files.
+pub fn resolve(
+    directives: &[Directive],
+    text: &[u8],
+    files: &Files,
+    folders: &[String],
+) -> Result<Vec<Header>> {
+    let find = |directive: Directive, earlier: &[Header]| {
+        let includer = match directive.includer {
+            Some(index) => earlier[index as usize].file.as_ref().map(|file| file.path.as_str()),
+            None => Some(""),
+        };
+        let folders = folders.iter().map(|folder| std::iter::once(folder.as_str()));
+        let quoted_in = includer.filter(|_| !directive.angled);
+        let file = headers::search(&directive.name, quoted_in, folders, |path| files.read(path))?;
+        let file = file.map(|(path, read)| {
+            read.map(|(text, on_disk)| HeaderFile { path, digest: Digest::of(&text), text, on_disk })
+        });
+        anyhow::Ok(Header { directive, file: file.transpose()? })
+    };
+    let mut found = Vec::new();
+    for directive in directives {
+        found.push(find(directive.clone(), &found)?);
+    }
+    let mut probes = probes_in(text, None)?;
+    for (index, header) in found.iter().enumerate() {
+        probes.extend(probes_in(header.file.as_ref().map_or(&[], |file| &file.text), Some(index as u32))?);
+    }
+    for probe in probes {
+        found.push(find(probe, &found)?);
+    }
+    Ok(found)
+}
+
+fn probes_in(text: &[u8], includer: Option<u32>) -> Result<Vec<Directive>> {
+    const KEYWORD: &str = "__has_include";
+    let is_call = |&at: &usize| {
+        text[at + KEYWORD.len()..].trim_ascii_start().starts_with(b"(")
+            && !text[..at].trim_ascii_end().ends_with(b"define")
+    };
+    let calls = memmem::find_iter(text, KEYWORD).filter(is_call).count();
+    if calls == 0 {
+        return Ok(Vec::new());
+    }
+    let probe = |(name, angled): (&str, bool)| Directive { name: name.to_owned(), angled, includer };
+    let probes: Vec<_> = headers::names_after(KEYWORD, text).map(probe).collect();
+    ensure!(
+        probes.len() >= calls,
+        "`{KEYWORD}` takes its name from a macro, so the runtime could not check that header\n  \
+         help: spell the name out, as in {KEYWORD}(\"config.h\")"
+    );
+    Ok(probes)
+}
+
+/// Adds to `all` those of `more` that it lacks and that `keep` accepts.
+pub fn merge(all: &mut Vec<Header>, more: Vec<Header>, keep: impl Fn(&Header) -> bool) {
+    let mut numbers: BTreeMap<_, _> = all.iter().map(|header| header.directive.clone()).zip(0..).collect();
+    let mut renumbered: Vec<Option<u32>> = Vec::new();
+    for mut header in more {
+        header.directive.includer = header.directive.includer.and_then(|index| renumbered[index as usize]);
+        renumbered.push(keep(&header).then(|| {
+            *numbers.entry(header.directive.clone()).or_insert_with(|| {
+                all.push(header);
+                all.len() as u32 - 1
+            })
+        }));
+    }
+}

@@ -1,0 +1,34 @@
+//! Compiles OpenCL kernels at build time into a static archive that needs no compiler on the target.
+//!
+//! [`Build`] does so from a build script, and the `clbake` command from anywhere else.
+
+mod bake;
+mod builder;
+mod cache;
+mod cargo_script;
+mod cli;
+mod compile;
+mod device;
+mod frontend;
+mod includes;
+mod input;
+mod inspect;
+mod jobs;
+mod link;
+mod manifest;
+mod output;
+mod program;
+mod recorder;
+mod recording;
+mod report;
+mod runtime;
+mod tables;
+mod target;
+mod tools;
+mod translate;
+
+pub use anyhow::Error;
+pub use builder::Build;
+#[doc(hidden)]
+pub use cli::main;
+pub use device::DeviceType;

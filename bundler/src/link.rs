@@ -1,0 +1,151 @@
+//! Turns tables and kernel code into the bundle's object, and that into an archive or a library.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::io::Cursor;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream};
+use clbake_format::linked::{BUNDLE_SYMBOL_PREFIX, DEFAULT_SYMBOL, RUNTIME_SYMBOL, SECTION};
+
+use crate::tables::Tables;
+use crate::target::{HOST, Triple};
+use crate::tools;
+
+/// The name of the ICD loader, for which the shared library can stand in.
+pub const LOADER: &str = "libOpenCL.so.1";
+
+pub fn bundle_symbol(name: &str) -> String {
+    format!("{BUNDLE_SYMBOL_PREFIX}{}", name.replace('-', "_"))
+}
+
+/// One relocatable object, whose only globals are the bundle's two names.
+pub fn bundle_object(tables: &Tables, name: &str, target: &Triple) -> Result<Vec<u8>> {
+    let scratch = assemble(tables, name, target)?;
+    tools::merge_objects(scratch.path(), &["@objects"], &["clbake_*bundle_*"])
+}
+
+/// A library of the bundle alone, for the recorder to load.
+pub fn loadable_bundle(tables: &Tables, name: &str, target: &Triple, path: &Path) -> Result<()> {
+    let scratch = assemble(tables, name, target)?;
+    let mut link = Command::new(tools::llvm("ld.lld")?);
+    link.current_dir(scratch.path())
+        .args(["-shared", "-Bsymbolic", "--no-undefined", "@objects", "-o"])
+        .arg(path);
+    // The fewest mappings, as a process may load many thousands of these.
+    link.args(["--no-rosegment", "-z", "norelro"]);
+    tools::run(link.arg(format!("--defsym={RUNTIME_SYMBOL}={DEFAULT_SYMBOL}"))).map(drop)
+}
+
+/// A folder of objects, which its file `objects` lists.
+fn assemble(tables: &Tables, name: &str, target: &Triple) -> Result<tempfile::TempDir> {
+    let scratch = tempfile::tempdir()?;
+    let folder = scratch.path();
+    fs_err::write(folder.join("tables"), &tables.bytes)?;
+    fs_err::write(folder.join("bundle.s"), assembly(tables, name)?)?;
+    let mut clang = Command::new(tools::llvm("clang")?);
+    clang.current_dir(folder).args(["-cc1as", "-filetype", "obj", "-triple", target.as_str()]);
+    tools::run(clang.args(["bundle.s", "-o", "bundle.o"]))?;
+    let mut list = "bundle.o\n".to_owned();
+    for (index, object) in tables.objects.iter().enumerate() {
+        fs_err::write(folder.join(format!("{index}.o")), &object.bytes)?;
+        writeln!(list, "{index}.o")?;
+    }
+    fs_err::write(folder.join("objects"), list)?;
+    Ok(scratch)
+}
+
+/// A [`clbake_format::linked::Link`], and what it points at.
+fn assembly(tables: &Tables, name: &str) -> Result<String> {
+    let symbol = bundle_symbol(name);
+    let (table_bytes, function_count) = (tables.bytes.len(), tables.functions.len());
+    let mut text = format!(
+        r#"
+        .section .note.GNU-stack, "", %progbits
+        .section {SECTION}, "aR", %progbits
+        .p2align 2
+        .globl {symbol}
+        .weak {DEFAULT_SYMBOL}
+        .hidden {RUNTIME_SYMBOL}
+        .type {symbol}, %object
+        .type {DEFAULT_SYMBOL}, %object
+{symbol}:
+{DEFAULT_SYMBOL}:
+        .long .Ltables - ., {table_bytes}
+        .long .Lfunctions - ., {function_count}
+        .long {RUNTIME_SYMBOL} - .
+        .size {symbol}, . - {symbol}
+        .size {DEFAULT_SYMBOL}, . - {symbol}
+        .section .rodata.{symbol}, "a", %progbits
+.Ltables:
+        .incbin "tables"
+        .p2align 2
+.Lfunctions:
+"#
+    );
+    for function in &tables.functions {
+        // Only an `asm` label can put such characters in a kernel's name.
+        let is_plain = !function.contains(|next: char| next.is_control() || next == '"' || next == '\\');
+        anyhow::ensure!(is_plain, "{function:?} cannot be a kernel's symbol");
+        writeln!(text, "        .hidden \"{function}\"\n        .long \"{function}\" - .")?;
+    }
+    Ok(text)
+}
+
+/// An archive with a symbol index, and no date or owner.
+pub fn archive(members: &[(&str, &[u8])]) -> Result<Vec<u8>> {
+    let member = |&(name, bytes): &(&str, &[u8])| {
+        NewArchiveMember::new(bytes.to_vec(), &DEFAULT_OBJECT_READER, name.to_owned())
+    };
+    let mut archive = Cursor::new(Vec::new());
+    write_archive_to_stream(
+        &mut archive,
+        &members.iter().map(member).collect::<Vec<_>>(),
+        ArchiveKind::Gnu,
+        false,
+        None,
+    )?;
+    Ok(archive.into_inner())
+}
+
+/// One library that is both an installable driver and a stand-in for the loader.
+pub fn shared_library(runtime: &[u8], bundle: &[u8], target: &Triple) -> Result<Vec<u8>> {
+    let scratch = tempfile::tempdir()?;
+    let folder = scratch.path();
+    fs_err::write(folder.join("runtime.o"), runtime)?;
+    fs_err::write(folder.join("bundle.o"), bundle)?;
+    fs_err::write(folder.join("versions"), version_script())?;
+    let mut toolchain = cc::Build::new();
+    toolchain.target(target.as_str()).host(HOST).opt_level(2).debug(false).out_dir(folder);
+    let compiler =
+        toolchain.cargo_metadata(false).cargo_warnings(false).no_default_flags(true).try_get_compiler()?;
+    let mut link = compiler.to_command();
+    link.current_dir(folder).args(["-shared", "-pthread", "runtime.o", "bundle.o", "-o", "library.so"]);
+    // Workers outlive `dlclose`, and calls within the library must not go round through a loader.
+    link.arg(format!(
+        "-Wl,-soname,{LOADER},--version-script=versions,-Bsymbolic,-z,nodelete,-z,defs,--gc-sections"
+    ));
+    tools::run(&mut link)
+        .with_context(|| format!("--icd needs a C compiler for {}, which CC may name", target.as_str()))?;
+    Ok(fs_err::read(folder.join("library.so"))?)
+}
+
+fn version_script() -> String {
+    let mut versions: BTreeMap<&str, String> = BTreeMap::new();
+    for (name, version) in clbake_runtime::sources::ENTRY_POINTS {
+        *versions.entry(version).or_default() += &format!("    {name};\n");
+    }
+    let versioned: String =
+        versions.iter().map(|(version, names)| format!("{version} {{\n  global:\n{names}}};\n")).collect();
+    format!("CLBAKE_1 {{\n  local:\n    clbake_*bundle_*;\n    __st*_{SECTION};\n}};\n{versioned}")
+}
+
+/// The variables by which `cc` chooses the program that links the shared library.
+pub fn linker_variables() -> Vec<(std::ffi::OsString, std::ffi::OsString)> {
+    let prefixes = ["CC", "CFLAGS", "CROSS_COMPILE", "HOST_C", "TARGET_C"];
+    let is_read =
+        |name: &std::ffi::OsStr| prefixes.iter().any(|prefix| name.to_string_lossy().starts_with(prefix));
+    std::env::vars_os().filter(|(name, _)| is_read(name)).collect()
+}

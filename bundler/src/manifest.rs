@@ -1,0 +1,172 @@
+//! `clbake.toml`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+use serde::Deserialize;
+use toml::{Spanned, Value};
+
+use crate::device::{Device, DeviceType};
+use crate::input::TomlFile;
+use crate::program::{Program, Source};
+use crate::target::Triple;
+
+const VERSION: u32 = 1;
+const MOST_COMBINATIONS: usize = 100_000;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Keys {
+    #[serde(rename = "version")]
+    _version: Option<u32>,
+    name: Option<String>,
+    target: Option<Spanned<String>>,
+    #[serde(default)]
+    devices: Vec<Spanned<String>>,
+    report_as: Option<DeviceType>,
+    #[serde(default)]
+    recordings: Vec<PathBuf>,
+    contract: Option<bool>,
+    #[serde(default)]
+    program: Vec<ProgramKeys>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct ProgramKeys {
+    source: Spanned<Value>,
+    name: Option<String>,
+    options: Option<Spanned<String>>,
+    #[serde(default)]
+    include_dirs: Vec<String>,
+    #[serde(default)]
+    defines: BTreeMap<String, Spanned<Value>>,
+    #[serde(default)]
+    local_sizes: Vec<Spanned<Vec<u32>>>,
+    contract: Option<bool>,
+}
+
+/// A manifest, with its sources and devices read.
+pub struct Manifest {
+    pub name: Option<String>,
+    pub target: Option<Triple>,
+    pub devices: Vec<Device>,
+    pub report_as: Option<DeviceType>,
+    pub recordings: Vec<PathBuf>,
+    pub contract: bool,
+    pub programs: Vec<Program>,
+}
+
+impl Default for Manifest {
+    fn default() -> Self {
+        let (devices, recordings, programs) = Default::default();
+        Self { name: None, target: None, devices, report_as: None, recordings, contract: true, programs }
+    }
+}
+
+impl Manifest {
+    /// Adds itself and its device files to `read`.
+    pub fn load(path: &Path, read: &mut Vec<PathBuf>) -> Result<Self> {
+        let file = TomlFile::read(path)?;
+        read.push(path.to_owned());
+        let keys: Keys = file.parse(VERSION)?;
+        let contract = keys.contract.unwrap_or(true);
+        let target = keys.target.map(|target| at(&file, &target, |text| Triple::parse(text))).transpose()?;
+        let load_device = |name| at(&file, name, |name: &String| Device::load(name, file.folder(), read));
+        let devices = keys.devices.iter().map(load_device).collect::<Result<_>>()?;
+        let mut programs = Vec::new();
+        for program in &keys.program {
+            programs.extend(program.expand(&file, contract)?);
+        }
+        let recordings = keys.recordings.iter().map(|folder| file.folder().join(folder)).collect();
+        Ok(Self {
+            name: keys.name,
+            target,
+            devices,
+            report_as: keys.report_as,
+            recordings,
+            contract,
+            programs,
+        })
+    }
+}
+
+impl ProgramKeys {
+    /// One program for each combination of `defines`.
+    fn expand(&self, file: &TomlFile, contract: bool) -> Result<Vec<Program>> {
+        let source = at(file, &self.source, |value| {
+            let paths: Option<Vec<_>> = one_or_more(value).iter().map(Value::as_str).collect();
+            match paths {
+                Some(paths) if !paths.is_empty() => Source::read(file.folder(), &paths, &self.include_dirs),
+                _ => bail!("`source` must be a file's name, or a list of them"),
+            }
+        })?;
+        let source = Arc::new(source);
+        let mut plain = match &self.options {
+            Some(options) => at(file, options, |options| Program::listed(source, options.clone()))?,
+            None => Program::listed(source, String::new())?,
+        };
+        plain.binary_name = self.name.clone().unwrap_or(plain.binary_name);
+        plain.contract = self.contract.unwrap_or(contract);
+        let local_sizes = self.local_sizes.iter().map(|size| at(file, size, |size| local_size(size)));
+        plain.local_sizes = local_sizes.collect::<Result<_>>()?;
+
+        let mut count = 1;
+        let mut defines = Vec::new();
+        for (name, values) in &self.defines {
+            defines.push(at(file, values, |values| {
+                let definitions = definitions(name, one_or_more(values))?;
+                count *= definitions.len();
+                ensure!(count <= MOST_COMBINATIONS, "`defines` has over {MOST_COMBINATIONS} combinations");
+                Ok(definitions)
+            })?);
+        }
+        let combination = |mut index: usize| {
+            let mut program = plain.clone();
+            for definitions in &defines {
+                let definition = &definitions[index % definitions.len()];
+                index /= definitions.len();
+                let quote = if definition.contains(char::is_whitespace) { "\"" } else { "" };
+                program.options += &format!(" -D{quote}{definition}{quote}");
+                program.binary_name += &format!("-{definition}");
+            }
+            program
+        };
+        Ok((0..count).map(combination).collect())
+    }
+}
+
+/// `NAME=VALUE` for each value.
+fn definitions(name: &str, values: &[Value]) -> Result<Vec<String>> {
+    let is_name = name.chars().all(|next| next.is_ascii_alphanumeric() || next == '_');
+    ensure!(
+        is_name && name.starts_with(|first: char| !first.is_ascii_digit()),
+        "`{name}` cannot name a macro"
+    );
+    ensure!(!values.is_empty(), "`{name}` has no values, so nothing would be baked");
+    let definition = |value: &Value| match value {
+        Value::String(text) if !text.contains(['"', '\n', '\r', '\0']) => Ok(format!("{name}={text}")),
+        Value::Integer(number) => Ok(format!("{name}={number}")),
+        Value::Float(number) => Ok(format!("{name}={number:?}")),
+        Value::Boolean(truth) => Ok(format!("{name}={truth}")),
+        _ => bail!("a value of `{name}` must be a number, or one line of text with no double quote"),
+    };
+    values.iter().map(definition).collect()
+}
+
+fn local_size(sizes: &[u32]) -> Result<[u32; 3]> {
+    let is_valid = (1..=3).contains(&sizes.len()) && !sizes.contains(&0);
+    ensure!(is_valid, "a local size is one to three numbers, each at least 1, such as [16, 16]");
+    Ok(std::array::from_fn(|dimension| sizes.get(dimension).copied().unwrap_or(1)))
+}
+
+fn one_or_more(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+/// Uses a value, and gives any error the value's place.
+fn at<T, R>(file: &TomlFile, value: &Spanned<T>, using: impl FnOnce(&T) -> Result<R>) -> Result<R> {
+    using(value.get_ref()).map_err(|error| file.blame(value.span(), error))
+}

@@ -1,0 +1,129 @@
+//! A program to bake, whether it comes from a file, a manifest or a recording.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use clbake_format::options::{OptionError, Options};
+use clbake_format::{Digest, source};
+
+use crate::includes::Files;
+use crate::input;
+
+#[derive(Clone)]
+pub struct Program {
+    /// What the bundle calls it, so it holds no folder.
+    pub name: String,
+    /// The stem of its file in `binaries/`.
+    pub binary_name: String,
+    pub action: Action,
+    pub options: String,
+    /// The name that a recording's links and local sizes know it by.
+    pub recorded_id: Option<Digest>,
+    pub origin: Origin,
+    pub contract: bool,
+    pub local_sizes: BTreeSet<[u32; 3]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// Named by the user, and so must build.
+    Listed,
+    /// From this file of a recording, which says whether it built, unless it is a miss.
+    Recorded { file: PathBuf, built: Option<bool> },
+}
+
+#[derive(Clone)]
+pub enum Action {
+    Build(Arc<Source>),
+    Compile(Arc<Source>),
+    /// The inputs' ids.
+    Link(Vec<Digest>),
+}
+
+pub struct Source {
+    /// Normalised.
+    pub text: Vec<u8>,
+    /// The files that were joined into `text`.
+    pub parts: Vec<Part>,
+    pub header_programs: Vec<(String, Vec<u8>)>,
+    pub files: Files,
+    /// Searched for headers after the `-I` folders.
+    pub folders: Vec<String>,
+}
+
+pub struct Part {
+    pub path: PathBuf,
+    pub digest: Digest,
+    pub lines_before: u32,
+}
+
+impl Source {
+    /// Joins files. All paths, those of headers too, are relative to `root`.
+    pub fn read(root: &Path, paths: &[impl AsRef<Path>], include_dirs: &[String]) -> Result<Self> {
+        let (mut joined, mut parts, mut lines_before) = (Vec::new(), Vec::new(), 0);
+        let mut folders = include_dirs.to_vec();
+        for path in paths.iter().map(AsRef::as_ref) {
+            let bytes = input::read(&root.join(path))?;
+            let text = source::next_string(&joined, &bytes);
+            parts.push(Part { path: root.join(path), digest: source::digest(text), lines_before });
+            lines_before += memchr::memchr_iter(b'\n', text).count() as u32;
+            joined.extend(text);
+            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+            folders.extend(folder.map(|folder| folder.to_string_lossy().into_owned()));
+        }
+        let text = source::normalise(&joined);
+        Ok(Self { text, parts, header_programs: Vec::new(), files: Files::on_disk(root), folders })
+    }
+
+    /// The file that a line of the joined text came from, and its line there.
+    pub fn place(&self, line: u32) -> Option<(&Path, u32)> {
+        let part = self.parts.iter().rev().find(|part| part.lines_before < line)?;
+        Some((&part.path, line - part.lines_before))
+    }
+}
+
+impl Program {
+    /// A program for `clBuildProgram`, named after the last of its files.
+    pub fn listed(source: Arc<Source>, options: String) -> Result<Self> {
+        Options::parse(&options).map_err(explain_options)?;
+        let path = source.parts.last().map_or(Path::new(""), |part| &part.path);
+        Ok(Self {
+            name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            binary_name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            action: Action::Build(source),
+            options,
+            recorded_id: None,
+            origin: Origin::Listed,
+            contract: true,
+            local_sizes: BTreeSet::new(),
+        })
+    }
+
+    pub fn source(&self) -> Option<&Source> {
+        match &self.action {
+            Action::Build(source) | Action::Compile(source) => Some(source),
+            Action::Link(_) => None,
+        }
+    }
+
+    /// How a message names it: where it came from, and its options.
+    pub fn describe(&self) -> String {
+        let path = match &self.origin {
+            Origin::Recorded { file, .. } => Some(file),
+            Origin::Listed => self.source().and_then(|source| source.parts.last()).map(|part| &part.path),
+        };
+        let path = path.map_or_else(|| self.name.clone(), |path| path.display().to_string());
+        match self.options.trim() {
+            "" => path,
+            options => format!("{path} with `{options}`"),
+        }
+    }
+}
+
+pub fn explain_options(error: OptionError) -> anyhow::Error {
+    anyhow!(
+        "{error}\n  help: clbake takes OpenCL's own options: -D NAME[=VALUE], -I FOLDER, -cl-..., -w, -Werror and -g"
+    )
+}

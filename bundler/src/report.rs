@@ -1,0 +1,156 @@
+//! What a bake tells its user: errors, warnings, and what is slow.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, anyhow, bail};
+use clbake_compiler::{Kernel, Remark};
+
+use crate::compile::{Failure, Object, Outcome};
+use crate::device::Device;
+use crate::frontend::SOURCE_NAME;
+use crate::input::with_place;
+use crate::program::{Origin, Program};
+use crate::translate::{Translated, Unit};
+
+/// A mistake in a source with many sets of options would otherwise fill the screen.
+const MOST_ERRORS: usize = 5;
+
+/// Fails if a program that must build did not. Otherwise gives the warnings, each once.
+pub fn check(programs: &[Translated], outcomes: &[Vec<Outcome>], devices: &[Device]) -> Result<Vec<String>> {
+    let (mut errors, mut warnings) = (Vec::new(), Vec::new());
+    for (translated, outcomes) in programs.iter().zip(outcomes) {
+        let program = translated.program;
+        for ((unit, outcome), device) in translated.units.iter().zip(outcomes).zip(devices) {
+            match (outcome, &program.origin) {
+                (Ok(objects), origin) => {
+                    if *origin == Origin::Listed && !unit.diagnostics.is_empty() {
+                        warnings.push(with_file_names(program, &unit.diagnostics));
+                    }
+                    warnings.extend(fallbacks(program, objects, device));
+                }
+                (Err(_), Origin::Recorded { built: Some(false), .. }) => {}
+                (Err(failure), Origin::Recorded { built: None, .. }) => warnings.push(format!(
+                    "warning: {}\n  note: it will fail in the same way at run time",
+                    explain(program, unit, failure, device)
+                )),
+                (Err(failure), _) => errors.push(explain(program, unit, failure, device)),
+            }
+        }
+    }
+    if errors.is_empty() {
+        let mut seen = std::collections::BTreeSet::new();
+        warnings.retain(|warning| seen.insert(warning.clone()));
+        return Ok(warnings);
+    }
+    let more = errors.len().saturating_sub(MOST_ERRORS);
+    errors.truncate(MOST_ERRORS);
+    errors.extend((more > 0).then(|| format!("{more} more failed")));
+    bail!("{}", errors.join("\nerror: "))
+}
+
+/// What `CL_PROGRAM_BUILD_LOG` gives on each device.
+pub fn build_logs(done: &Translated, outcomes: &[Outcome]) -> Vec<String> {
+    done.units.iter().zip(outcomes).map(|(unit, outcome)| build_log(done.program, unit, outcome)).collect()
+}
+
+fn build_log(program: &Program, unit: &Unit, outcome: &Outcome) -> String {
+    // A listed program's warnings could name this machine's folders.
+    if program.origin == Origin::Listed {
+        return String::new();
+    }
+    let diagnostics = unit.diagnostics.replace(SOURCE_NAME, "<source>");
+    match outcome {
+        Err(Failure::Compiler(message)) => {
+            format!("{diagnostics}error: {}\n", message.replace(SOURCE_NAME, "<source>"))
+        }
+        _ => diagnostics,
+    }
+}
+
+fn explain(program: &Program, unit: &Unit, failure: &Failure, device: &Device) -> String {
+    let what = format!("{}, for {}", program.describe(), device.name());
+    match failure {
+        Failure::FrontEnd => {
+            format!("cannot compile {what}:\n{}", with_file_names(program, &unit.diagnostics))
+        }
+        Failure::Compiler(message) => {
+            with_place(&what, anyhow!(with_file_names(program, message))).to_string()
+        }
+    }
+}
+
+/// Replaces each `<stdin>:LINE` by the file and line that it came from.
+fn with_file_names(program: &Program, text: &str) -> String {
+    let marker = format!("{SOURCE_NAME}:");
+    let mut pieces = text.trim_end().split(&marker);
+    let mut named = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (line, rest) =
+            piece.split_at(piece.find(|next: char| !next.is_ascii_digit()).unwrap_or(piece.len()));
+        named += &match program.source().and_then(|source| source.place(line.parse().ok()?)) {
+            Some((path, line)) => format!("{}:{line}{rest}", path.display()),
+            None => format!("{marker}{piece}"),
+        };
+    }
+    named
+}
+
+/// Each kernel of each variant, with the variant's name.
+fn kernels<'a>(
+    objects: &'a [impl AsRef<Object>],
+    device: &'a Device,
+) -> impl Iterator<Item = (&'a Kernel, &'a str)> {
+    let variants = objects.iter().zip(&device.variants);
+    variants.flat_map(|(object, variant)| {
+        object.as_ref().kernels.iter().map(|kernel| (kernel, &variant.name[..]))
+    })
+}
+
+fn fallbacks(program: &Program, objects: &[impl AsRef<Object>], device: &Device) -> Vec<String> {
+    let mut variants: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (kernel, variant) in kernels(objects, device) {
+        if let Some(reason) = &kernel.code.scalar_reason {
+            variants.entry((&kernel.signature.name, reason)).or_default().push(variant);
+        }
+    }
+    let warning = |((kernel, reason), variants): ((&String, &String), Vec<&str>)| {
+        let (what, variants) = (program.describe(), variants.join(", "));
+        format!(
+            "warning: kernel `{kernel}` falls back to width 1: {reason} ({what}, for {} {variants})",
+            device.name()
+        )
+    };
+    variants.into_iter().map(warning).collect()
+}
+
+/// Each kernel's width, and the lines on which something slow remains.
+pub fn remarks(programs: &[Translated], outcomes: &[Vec<Outcome>], devices: &[Device]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (Translated { program, .. }, outcomes) in programs.iter().zip(outcomes) {
+        for (objects, device) in outcomes
+            .iter()
+            .zip(devices)
+            .filter_map(|(outcome, device)| Some((outcome.as_ref().ok()?, device)))
+        {
+            for (kernel, variant) in kernels(objects, device) {
+                let (name, width) = (&kernel.signature.name, gang_text(kernel.code.gang));
+                lines.push(format!(
+                    "{}: kernel `{name}`, {} {variant}: width {width}",
+                    program.describe(),
+                    device.name()
+                ));
+                lines.extend(kernel.remarks.iter().map(|Remark { place, text }| match place {
+                    Some((file, line)) => with_file_names(program, &format!("  {file}:{line}: {text}")),
+                    None => format!("  {text}"),
+                }));
+            }
+        }
+    }
+    lines
+}
+
+/// `16`, or `16x4` for a gang that spans rows.
+pub fn gang_text(gang: [u32; 3]) -> String {
+    let dimensions = gang.iter().rposition(|&size| size > 1).unwrap_or(0) + 1;
+    gang[..dimensions].iter().map(u32::to_string).collect::<Vec<_>>().join("x")
+}

@@ -1,0 +1,61 @@
+//! Finds and runs LLVM's programs.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use anyhow::{Context, Result, ensure};
+
+const PREFIX_VARIABLE: &str = "LLVM_SYS_221_PREFIX";
+
+/// The path of LLVM 22's program of this name.
+pub fn llvm(name: &str) -> Result<PathBuf> {
+    let prefixes = [env::var_os(PREFIX_VARIABLE), option_env!("LLVM_SYS_221_PREFIX").map(Into::into)];
+    // Without a suffix, a program is known to be of this version only inside LLVM's own prefix.
+    let suffixed = format!("{name}-22");
+    let in_prefix = prefixes.into_iter().flatten().flat_map(|prefix| {
+        let folder = Path::new(&prefix).join("bin");
+        [folder.join(&suffixed), folder.join(name)]
+    });
+    let search_path = env::var_os("PATH").unwrap_or_default();
+    let on_path = env::split_paths(&search_path).map(|folder| folder.join(&suffixed));
+    let debian = Path::new("/usr/lib/llvm-22/bin").join(name);
+    let found = in_prefix.chain(on_path).chain([debian]).find(|path| path.is_file());
+    let found = found.with_context(|| {
+        format!(
+            "cannot find {suffixed}\n  help: on Debian, `apt-get install clang-22 llvm-22 lld-22`; \
+             elsewhere, set {PREFIX_VARIABLE} to where LLVM 22 is installed"
+        )
+    })?;
+    Ok(std::path::absolute(found)?)
+}
+
+/// Runs a command to its end, whatever its exit status.
+pub fn output(command: &mut Command) -> Result<Output> {
+    command.output().with_context(|| format!("cannot run {}", command.get_program().display()))
+}
+
+/// Runs a command that must succeed, and gives its standard output.
+pub fn run(command: &mut Command) -> Result<String> {
+    let Output { status, stdout, stderr } = output(command)?;
+    let stderr = String::from_utf8_lossy(&stderr);
+    ensure!(
+        status.success(),
+        "{} failed ({status}):\n{}",
+        command.get_program().display(),
+        stderr.trim_end()
+    );
+    Ok(String::from_utf8_lossy(&stdout).into_owned())
+}
+
+/// Merges the objects that `inputs` name, in `folder`, into one whose only globals match `globals`.
+pub fn merge_objects(folder: &Path, inputs: &[&str], globals: &[&str]) -> Result<Vec<u8>> {
+    let mut link = Command::new(llvm("ld.lld")?);
+    run(link.current_dir(folder).args(["-r", "--force-group-allocation", "-o", "merged.o"]).args(inputs))?;
+    let mut localise = Command::new(llvm("llvm-objcopy")?);
+    localise.current_dir(folder).args(["--wildcard", "--strip-debug"]);
+    localise.args([".llvmbc", ".llvmcmd", ".llvm_addrsig", ".comment"].map(|name| format!("-R{name}")));
+    localise.args(globals.iter().map(|pattern| format!("--keep-global-symbol={pattern}")));
+    run(localise.arg("merged.o"))?;
+    Ok(fs_err::read(folder.join("merged.o"))?)
+}

@@ -1,0 +1,3 @@
+fn main() {
+    clbake::Build::new().file("../saxpy.cl").icd(true).compile("kernels");
+}
