@@ -12,7 +12,7 @@ pub const FILES: &[(&str, &str)] = {
         "src/api/event.rs" "src/api/icd.rs" "src/api/image.rs" "src/api/info.rs" "src/api/kernel.rs"
         "src/api/launch.rs" "src/api/mod.rs" "src/api/order.rs" "src/api/platform.rs" "src/api/pointer.rs"
         "src/api/program.rs" "src/api/queue.rs" "src/api/sampler.rs" "src/api/transfer/buffer.rs"
-        "src/api/transfer/image.rs" "src/api/transfer/mod.rs" "src/core/command.rs" "src/core/context.rs"
+        "src/api/transfer/image.rs" "src/api/transfer/mod.rs" "src/cl.rs" "src/core/command.rs" "src/core/context.rs"
         "src/core/event.rs" "src/core/graph.rs" "src/core/image.rs" "src/core/kernel.rs" "src/core/lookup.rs"
         "src/core/memory.rs" "src/core/mod.rs" "src/core/object.rs" "src/core/platform.rs"
         "src/core/program.rs" "src/core/queue.rs" "src/core/rect.rs" "src/core/sampler.rs"
