@@ -8,7 +8,7 @@ TARGET_DIR = $(or $(CARGO_TARGET_DIR),target)
 
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: demo test lint test-packaging build-tools test-tools
+.PHONY: bench differential demo test lint test-packaging build-tools test-tools
 
 demo: build-tools
 	cargo build --release --locked -p clbake
@@ -30,6 +30,18 @@ lint: test-tools $(PYTHON_TOOLS)/installed
 # Builds clbake twice more: from its packaged crates, and as a dependency of the Rust examples.
 test-packaging: test-tools
 	scripts/test-packaging.sh
+
+# See docs/performance.md. The peers come from conda-forge, through micromamba.
+BENCH = --docs docs
+bench: test-tools
+	cargo build --release --locked -p clbake -p clbake-bench
+	$(TARGET_DIR)/release/clbake-bench $(BENCH)
+
+# See docs/testing.md. Its own cache keeps thousands of throwaway programs out of the user's.
+DIFFERENTIAL = --count 10000
+differential: test-tools
+	cargo build --release --locked -p clbake -p clbake-differential
+	XDG_CACHE_HOME="$(CURDIR)/build/differential" $(TARGET_DIR)/release/clbake-differential $(DIFFERENTIAL)
 
 build-tools:
 	@scripts/install.sh $(BUILD_PACKAGES)
