@@ -10,7 +10,7 @@
 //! | `driver/` | the driver, with a bundle of devices and no programs |
 //! | `work/*/` | one request, as a recording; `bundle.so` is the answer |
 //! | `built/KEY-VARIANT.so` | the answer to a request that reads no header, for its next time |
-//! | `reached`, `wrong-type` | there once the command used the platform, or asked for a type that it lacks |
+//! | `reached`, `found-device`, `wrong-type` | there once the command has listed platforms, got a device, or not |
 
 use std::env;
 use std::ffi::OsString;
@@ -110,11 +110,11 @@ fn summary(session: &Path, out: &Path, before: usize, after: usize) -> String {
         format!(
             "clbake: {out} holds {after} program{plural}, {new} new; `clbake build --recording` bakes them"
         )
-    } else if happened("wrong-type") {
+    } else if happened("wrong-type") && !happened("found-device") {
         "warning: nothing was recorded: the command asked only for a type of device that the platform lacks\n  \
          help: if it wants a GPU, give `--report-as gpu` to both `clbake record` and `clbake build`"
             .to_owned()
-    } else if happened("reached") {
+    } else if happened("reached") || happened("found-device") {
         "warning: nothing was recorded: the command reached clbake's platform, but built no program\n  \
          help: run it on an input that makes it use its kernels, and check that it does not choose a platform by name"
             .to_owned()
@@ -197,14 +197,19 @@ impl Answer {
         }
 
         let tables = job.lay_out(&compiled, &Runtime::default())?;
-        let made = self.work.join("made.so");
+        let made = self.work.join(format!("{}.so", std::process::id()));
         fs_err::create_dir_all(&self.work)?;
         link::loadable_bundle(&tables, NAME, &target, &made)?;
         // One file for one bundle, so that a process maps it once. The first to make it wins.
         let name = if done.headers.is_empty() { done.key } else { tables.hash };
         let shared = self.session.join(format!("built/{name}-{}.so", self.variant));
         let is_shared = std::fs::hard_link(&made, &shared).is_ok() || shared.exists();
-        Ok(symlink(if is_shared { shared } else { made }, self.work.join("bundle.so"))?)
+        let answer = self.work.join("bundle.so");
+        match symlink(if is_shared { &shared } else { &made }, &answer) {
+            // Another process asked for the same binary.
+            Err(_) if answer.exists() => Ok(()),
+            result => Ok(result?),
+        }
     }
 }
 

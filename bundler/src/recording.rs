@@ -137,7 +137,7 @@ impl Recording<'_> {
             local_sizes: BTreeSet::new(),
         };
         (program.name, program.binary_name) = with_request(&program, |request| {
-            Ok((format!("{:.12}.cl", request.source), format!("{:.16}", request.key)))
+            Ok((format!("<recorded {:.12}>", request.source), format!("{:.16}", request.key)))
         })?;
         Ok(program)
     }

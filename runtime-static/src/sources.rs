@@ -22,7 +22,8 @@ pub const FILES: &[(&str, &str)] = {
         "src/device/cpu/runner.rs" "src/device/cpu/team.rs" "src/device/cpu/tiling.rs"
         "src/device/cpu/transfer.rs" "src/device/mod.rs" "src/entry_points.rs" "src/error.rs"
         "src/fallible.rs" "src/lib.rs" "src/os/linux/io.rs" "src/os/linux/libc.rs" "src/os/linux/memory.rs"
-        "src/os/linux/mod.rs" "src/os/linux/sync.rs" "src/os/linux/thread.rs" "src/os/mod.rs" "src/record.rs"
+        "src/os/linux/mod.rs" "src/os/linux/process.rs" "src/os/linux/sync.rs" "src/os/linux/thread.rs"
+        "src/os/mod.rs" "src/record.rs"
         "src/sources.rs" "src/sync.rs" "include/clbake.h" "staticlib/lib.rs"
     )
 };

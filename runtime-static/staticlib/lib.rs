@@ -15,3 +15,9 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 /// The precompiled `core` and `alloc` name this, though with `panic = "abort"` nothing calls it.
 #[unsafe(no_mangle)]
 extern "C" fn rust_eh_personality() {}
+
+/// Likewise. Left undefined, it would make the application need libgcc_s.
+#[unsafe(no_mangle)]
+extern "C" fn _Unwind_Resume() -> ! {
+    clbake_runtime::abort()
+}

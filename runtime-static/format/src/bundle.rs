@@ -154,7 +154,7 @@ record! {
         /// [`entry_id`]: the program's name in binaries and among a link's inputs.
         pub id: Digest,
         pub step: Step,
-        /// For people.
+        /// For people: the source file's name, or a description in angle brackets.
         pub name: &'a str,
         /// In canonical form, without `-I`.
         pub options: &'a str,

@@ -86,7 +86,10 @@ impl<'a, B: AsRef<Bundle<'a>> + Clone, I: Iterator<Item = B> + Clone> Miss<'a, '
         }
         if self.request.step == Step::Build {
             let known = entries_for(self.bundles.clone(), self.device, self.request.source).next();
-            let file = known.map_or("FILE.cl", |found| found.entry.name);
+            let file = known
+                .map(|found| found.entry.name)
+                .filter(|name| !name.starts_with('<'))
+                .unwrap_or("FILE.cl");
             let options = AllOptions(&self.request.options);
             writeln!(f, "  help: run `clbake build {} --options {} -o out`,", Shell(file), Shell(&options))?;
             writeln!(f, "  or add to clbake.toml:\n    [[program]]")?;

@@ -28,6 +28,8 @@ pub const SOURCES: &str = "sources";
 pub const PROGRAMS: &str = "programs";
 pub const LOCAL_SIZES: &str = "local-sizes";
 
+const INCLUDE: &str = "include";
+
 /// Headers that include each other by ever longer paths end here.
 const MOST_HEADERS: usize = 4096;
 
@@ -48,7 +50,7 @@ impl<'r> Program<'r> {
         let mut unscanned: Vec<_> =
             header_programs.chain([request.text]).map(|text| (String::new(), text.to_vec())).collect();
         while let Some((includer, text)) = unscanned.pop() {
-            for (name, angled) in headers::names_after("include", &text) {
+            for (name, angled) in headers::names_after(INCLUDE, &text) {
                 let folders = request.options.include_folders().map(|folder| folder.pieces());
                 let quoted_in = (!angled).then_some(includer.as_str());
                 if let Ok(Some((path, text))) = headers::search(name, quoted_in, folders, &mut *read)
@@ -82,11 +84,11 @@ impl<'r> Program<'r> {
             toml += "]\n";
         }
         // Folders that gave no header are often temporary, and would make each run a new program.
-        let options = if self.headers.is_empty() {
-            options.keyed().to_string()
-        } else {
-            AllOptions(options).to_string()
-        };
+        let may_include =
+            self.outcome.is_none() && text.windows(INCLUDE.len()).any(|word| word == INCLUDE.as_bytes());
+        let needs_folders = may_include || !self.headers.is_empty();
+        let options =
+            if needs_folders { AllOptions(options).to_string() } else { options.keyed().to_string() };
         toml += &format!("options = {}\n", TomlString(options));
         if let Some((id, built)) = self.outcome {
             toml += &format!("id = \"{id}\"\nbuilt = {built}\n");

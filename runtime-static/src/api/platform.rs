@@ -38,6 +38,8 @@ pub fn devices_of_type(platform: &Platform, wanted: u64) -> Result<Vec<Ref<Devic
     };
     let devices =
         collect(platform.devices.iter().enumerate().filter(is_wanted).map(|(_, device)| Ok(device.clone())))?;
+    #[cfg(feature = "record")]
+    crate::record::mark(if devices.is_empty() { "wrong-type" } else { "found-device" });
     require(!devices.is_empty(), Error::DeviceNotFound).and(Ok(devices))
 }
 
@@ -49,6 +51,8 @@ fn check_room<T: Copy>(room: u32, list: Out<T>, count: Out<u32>) -> Result {
 pub extern "C" fn clGetPlatformIDs(room: u32, platforms: Out<Handle<Platform>>, count: Out<u32>) -> Status {
     status(|| {
         check_room(room, platforms, count)?;
+        #[cfg(feature = "record")]
+        crate::record::mark("reached");
         platforms.set(Platform::get()?.handle());
         count.set(1);
         Ok(())

@@ -31,7 +31,7 @@ fn bundles(recorded: Option<Linked>) -> impl Iterator<Item = Linked> + Clone {
 
 pub fn find(device: &Device, request: &Request) -> Result<Outcome> {
     #[cfg(feature = "record")]
-    let recorded = crate::record::build(request, device.info.name);
+    let recorded = crate::record::build(request);
     #[cfg(not(feature = "record"))]
     let recorded = None;
     // A header that cannot be read for want of memory must not pass for an absent one.

@@ -62,7 +62,8 @@ fn programs_with_the_same_code_share_it() {
     sandbox.bake(&["--device", "x86-64-v1"]);
     assert_eq!(tree(&sandbox.path("out/binaries")).len(), 6);
     let symbols = sandbox.command("nm").arg("out/libkernels.a").succeeds().stdout;
-    assert_eq!(symbols.lines().filter(|line| line.contains(" t k.")).count(), 2);
+    let is_kernel = |line: &&str| line.contains(" t k.") && line.matches('.').count() == 1;
+    assert_eq!(symbols.lines().filter(is_kernel).count(), 2, "{symbols}");
 }
 
 #[test]
