@@ -39,20 +39,16 @@ HELPER int3 extent(Image image) {
     return size;
 }
 
-HELPER global uchar *address(Image image, int3 at) {
-    uint offset = at.x * image->pixel_bytes;
-    if (AXES > 1)
-        offset += at.y * (uint)image->row_pitch;
-    if (AXES == 3 || LAYERED)
-        offset += at[AXES + LAYERED - 1] * (uint)image->slice_pitch;
-    return image->data + offset;
+HELPER Place place(Image image, int3 at, bool is_scattered) {
+    int slice = AXES == 3 || LAYERED ? at[AXES + LAYERED - 1] : 0;
+    return (Place){image, at.x, AXES > 1 ? at.y : 0, slice, is_scattered};
 }
 
 // Every addressing mode clamps, so that no coordinate reaches memory outside the image.
 HELPER int held(int index, int size) { return MIN(MAX(index, 0), size - 1); }
-HELPER global uchar *clamped_address(Image image, int3 at) {
+HELPER int3 clamped(Image image, int3 at) {
     int3 size = extent(image);
-    return address(image, (int3)(held(at.x, size.x), held(at.y, size.y), held(at.z, size.z)));
+    return (int3)(held(at.x, size.x), held(at.y, size.y), held(at.z, size.z));
 }
 
 HELPER bool is_within(Image image, int3 at, int elements) {
@@ -98,11 +94,12 @@ HELPER int3 wrapped(Image image, uint sampler, int3 at) {
 }
 
 #define READ_PIXEL(name, type, load)                                                                 \
-    HELPER type name##_at(Image image, uint sampler, int3 at) {                                      \
-        return load(image, clamped_address(image, at), misses_border(image, sampler, at));           \
+    HELPER type name##_at(Image image, uint sampler, int3 at, bool is_scattered) {                   \
+        Place p = place(image, clamped(image, at), is_scattered);                                    \
+        return load(image, p, misses_border(image, sampler, at));                                    \
     }                                                                                                \
     BUILTIN type name(read_only S image, COORDINATE(int) c) {                                        \
-        return name##_at(DESCRIPTOR(image), CLK_ADDRESS_NONE, PADDED(int, c));                       \
+        return name##_at(DESCRIPTOR(image), CLK_ADDRESS_NONE, PADDED(int, c), false);                \
     }
 READ_PIXEL(read_imagef, float4, load_float)
 READ_PIXEL(read_imagei, int4, load_signed)
@@ -111,7 +108,7 @@ READ_PIXEL(read_imageui, uint4, load_unsigned)
 #if TAKES_SAMPLER
 #define READ_SAMPLED(name, type)                                                                     \
     BUILTIN type name(read_only S image, sampler_t sampler, COORDINATE(int) c) {                     \
-        return name##_at(DESCRIPTOR(image), SAMPLER_BITS(sampler), PADDED(int, c));                  \
+        return name##_at(DESCRIPTOR(image), SAMPLER_BITS(sampler), PADDED(int, c), false);           \
     }
 READ_SAMPLED(read_imagef, float4)
 READ_SAMPLED(read_imagei, int4)
@@ -122,7 +119,7 @@ READ_SAMPLED(read_imageui, uint4)
         Image image = DESCRIPTOR(object);                                                            \
         uint sampler = SAMPLER_BITS(state);                                                          \
         int3 at = footprint(image, sampler, PADDED(float, c), false).first;                          \
-        return name##_at(image, sampler, wrapped(image, sampler, at));                               \
+        return name##_at(image, sampler, wrapped(image, sampler, at), true);                         \
     }
 READ_NEAREST(read_imagei, int4)
 READ_NEAREST(read_imageui, uint4)
@@ -140,7 +137,7 @@ BUILTIN float4 read_imagef(read_only S object, sampler_t state, COORDINATE(float
         int3 step = (int3)(tap & 1, AXES > 1 ? tap >> 1 & 1 : 0, AXES > 2 ? tap >> 2 : 0);
         float3 share = step != 0 ? area.weight : 1 - area.weight;
         float weight = linear ? share.x * (AXES > 1 ? share.y : 1) * (AXES > 2 ? share.z : 1) : 1;
-        float4 pixel = read_imagef_at(image, sampler, wrapped(image, sampler, area.first + step));
+        float4 pixel = read_imagef_at(image, sampler, wrapped(image, sampler, area.first + step), true);
         {
 #pragma OPENCL FP_CONTRACT ON
             sum = pixel * weight + sum;
@@ -154,7 +151,7 @@ BUILTIN float4 read_imagef(read_only S object, sampler_t state, COORDINATE(float
     BUILTIN void name(write_only S object, COORDINATE(int) c, type colour) {                         \
         Image image = DESCRIPTOR(object);                                                            \
         if (is_within(image, PADDED(int, c), AXES + LAYERED))                                        \
-            store_pixel(image, address(image, PADDED(int, c)), colour);                              \
+            store_pixel(image, place(image, PADDED(int, c), false), colour);                         \
     }
 WRITE(write_imagef, float4)
 WRITE(write_imagei, int4)

@@ -19,7 +19,25 @@ typedef ushort __attribute__((aligned(1))) Bytes2;
 typedef uint __attribute__((aligned(1))) Bytes4;
 typedef uint2 __attribute__((aligned(1))) Bytes8;
 typedef uint4 __attribute__((aligned(1))) Bytes16;
-#define AT(type, p) (*(global type *)(p))
+
+// Where a pixel lies. `is_scattered` is a constant: whether neighbouring work-items are unlikely to
+// be known to touch neighbouring pixels.
+typedef struct {
+    Image image;
+    int x, row, slice;
+    bool is_scattered;
+} Place;
+
+// With a constant `size`, the vectoriser sees a run of pixels in a shared row as one load, and a
+// scattered access as a gather with 32-bit indices. Pitches are multiples of the pixel's size.
+HELPER global uchar *address(Place p, uint size) {
+    uint row_pitch = p.image->row_pitch, slice_pitch = p.image->slice_pitch;
+    if (!p.is_scattered)
+        return p.image->data + (p.row * row_pitch + p.slice * slice_pitch) + (ptrdiff_t)p.x * size;
+    uint index = p.x + p.row * (row_pitch / size) + p.slice * (slice_pitch / size);
+    return size == 1 ? p.image->data + index : p.image->data + (ptrdiff_t)(int)index * size;
+}
+#define AT(type, p) (*(global type *)address(p, sizeof(type)))
 
 HELPER bool has_format(Image image, uint order, uint type) {
     return (image->channel_order == order) & (image->channel_type == type);
@@ -48,7 +66,7 @@ HELPER uint4 unpack_bytes(uint word) { return (uint4)word >> (uint4)(0, 8, 16, 2
 HELPER uint pack_bytes(uint4 bytes) { return bytes.x | bytes.y << 8 | bytes.z << 16 | bytes.w << 24; }
 
 // A pixel's channels in memory order, zero-extended. Those that it lacks are zero.
-HELPER uint4 load_channels(Image image, global uchar *p) {
+HELPER uint4 load_channels(Image image, Place p) {
     uint bytes = image->pixel_bytes, bits = channel_bits(image);
     if (bytes == 16)
         return AT(Bytes16, p);
@@ -60,14 +78,14 @@ HELPER uint4 load_channels(Image image, global uchar *p) {
     else if (bytes == 2)
         words.x = AT(Bytes2, p);
     else
-        words.x = *p;
+        words.x = AT(uchar, p);
     if (bits == 8)
         return unpack_bytes(words.x);
     return bits == 16 ? words.xxyy >> (uint4)(0, 16, 0, 16) & 0xffff : (uint4)(words, 0, 0);
 }
 
 // The channels are in memory order, and each fits its bits.
-HELPER void store_channels(Image image, global uchar *p, uint4 channels) {
+HELPER void store_channels(Image image, Place p, uint4 channels) {
     uint bytes = image->pixel_bytes, bits = channel_bits(image);
     uint2 words = channels.xy;
     if (bits == 8)
@@ -83,7 +101,7 @@ HELPER void store_channels(Image image, global uchar *p, uint4 channels) {
     else if (bytes == 2)
         AT(Bytes2, p) = words.x;
     else
-        *p = words.x;
+        AT(uchar, p) = words.x;
 }
 
 // From memory order to red, green, blue and alpha. `one` is the bits of an opaque alpha.
@@ -112,16 +130,16 @@ HELPER uint4 to_memory_order(Image image, uint4 colour) {
 }
 
 // A pixel that is not `inside` reads as the border: zeros in all the channels that the format has.
-HELPER uint4 load_unsigned(Image image, global uchar *p, bool inside) {
+HELPER uint4 load_unsigned(Image image, Place p, bool inside) {
     uint4 channels = load_channels(image, p);
     return to_colour(image, inside ? channels : 0, 1);
 }
 
-HELPER int4 load_signed(Image image, global uchar *p, bool inside) {
+HELPER int4 load_signed(Image image, Place p, bool inside) {
     return sign_extended(image, load_unsigned(image, p, inside));
 }
 
-HELPER float4 load_float(Image image, global uchar *p, bool inside) {
+HELPER float4 load_float(Image image, Place p, bool inside) {
     uint keep = inside ? UINT_MAX : 0;
     if (has_format(image, CLK_RGBA, CLK_UNORM_INT8))
         return CAST(float4, as_int4(unpack_bytes(AT(Bytes4, p) & keep))) * (1.0f / 255);
@@ -130,7 +148,7 @@ HELPER float4 load_float(Image image, global uchar *p, bool inside) {
     if (has_format(image, CLK_RGBA, CLK_FLOAT))
         return as_float4(AT(Bytes16, p) & keep);
     if (has_format(image, CLK_R, CLK_UNORM_INT8))
-        return (float4)((int)(*p & keep) * (1.0f / 255), 0, 0, 1);
+        return (float4)((int)(AT(uchar, p) & keep) * (1.0f / 255), 0, 0, 1);
 
     uint4 channels = load_channels(image, p) & keep;
     float4 values = as_float4(channels);
@@ -152,7 +170,7 @@ HELPER uint4 quantised(float4 x, float least, float scale) {
     return as_uint4((x < 1 ? x : 1) * scale + 0x1.8p23f) - as_uint(0x1.8p23f);
 }
 
-HELPER void store_pixel(Image image, global uchar *p, float4 colour) {
+HELPER void store_pixel(Image image, Place p, float4 colour) {
     if (has_format(image, CLK_RGBA, CLK_UNORM_INT8)) {
         AT(Bytes4, p) = pack_bytes(quantised(colour, 0, 255));
     } else if (has_format(image, CLK_R, CLK_FLOAT)) {
@@ -171,11 +189,11 @@ HELPER void store_pixel(Image image, global uchar *p, float4 colour) {
     }
 }
 
-HELPER void store_pixel(Image image, global uchar *p, uint4 colour) {
+HELPER void store_pixel(Image image, Place p, uint4 colour) {
     store_channels(image, p, MIN(to_memory_order(image, colour), (uint4)greatest_unsigned(image)));
 }
 
-HELPER void store_pixel(Image image, global uchar *p, int4 colour) {
+HELPER void store_pixel(Image image, Place p, int4 colour) {
     int4 held = MIN(MAX(colour, (int4)~greatest_signed(image)), (int4)greatest_signed(image));
     store_channels(image, p, to_memory_order(image, as_uint4(held) & greatest_unsigned(image)));
 }
