@@ -18,6 +18,7 @@ impl Generator {
     }
 
     pub fn expression(&self, scope: &Scope, scalar: Scalar, lanes: usize, depth: u32) -> Value {
+        let depth = if self.terse { depth.min(self.below(2)) } else { depth };
         if lanes > 1 {
             self.vector(scope, scalar, lanes, depth)
         } else if depth == 0 {
@@ -140,6 +141,7 @@ impl Generator {
     }
 
     pub fn condition(&self, scope: &Scope, depth: u32) -> String {
+        let depth = if self.terse && self.chance(60) { 0 } else { depth };
         match self.below(10) {
             0 | 1 if depth > 0 => {
                 let (a, b) = (self.condition(scope, depth - 1), self.condition(scope, depth - 1));

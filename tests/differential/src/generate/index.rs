@@ -34,8 +34,8 @@ impl Generator {
         let known = |number| self.known(scope, number, scalar);
         let moved = || id.apply_number("+", self.pick(&[-4, -2, -1, -1, 1, 1, 2, 5]));
         let extent = id.high.clamp(0, 1000) + 1;
-        match self.below(32) {
-            0..10 => id,
+        match self.below(if self.terse { 44 } else { 32 }) {
+            0..10 | 32.. => id,
             10..13 => moved(),
             13 | 14 => id.apply(self.pick(&["+", "+", "-"]), &self.plain_coordinate(scope, scalar)),
             15 => known(extent - 1).apply("-", &id),
@@ -62,7 +62,7 @@ impl Generator {
     /// Any integer, though most often a row times a pitch plus a column.
     pub fn index(&self, scope: &Scope) -> Value {
         let scalar = self.index_type();
-        if self.chance(8) {
+        if self.chance(6) {
             return self.scalar(scope, self.integer_type(), 1).cast(scalar);
         }
         let column = self.coordinate(scope, scalar);

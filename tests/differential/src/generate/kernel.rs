@@ -41,10 +41,10 @@ impl Generator {
         if !scope.converged && self.chance(45) {
             self.leave_unless_guarded(&mut scope);
         }
-        for _ in 0..self.number(1..=2) {
+        for _ in 0..if self.terse { 1 } else { 2 } {
             self.declare_variable(&mut scope);
         }
-        let statements = if self.chance(4) { 24 } else { self.pick(&[1, 2, 3, 4, 5, 6, 8]) };
+        let statements = self.pick(if self.terse { &[1, 1, 2, 2, 3] } else { &[3, 4, 5, 6, 7, 8, 16] });
         self.budget.set(statements + u32::from(scope.converged));
         while self.budget.get() > 0 {
             self.statement(&mut scope);

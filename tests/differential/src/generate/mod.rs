@@ -103,6 +103,9 @@ impl Text {
 struct Generator {
     seed: u32,
     arithmetic: Arithmetic,
+    /// Has a statement or two and shallow expressions. Most kernels do: they are cheap to bake, and
+    /// what the vectoriser specialises on is not buried in what it does not.
+    terse: bool,
     rng: RefCell<Rng>,
     names: Cell<u32>,
     /// Statements that may still be made.
@@ -118,10 +121,12 @@ struct Generator {
 
 impl Generator {
     fn new(seed: u32, arithmetic: Arithmetic) -> Self {
+        let mut rng = Rng::with_seed(seed.into()).fork();
         Self {
             seed,
             arithmetic,
-            rng: RefCell::new(Rng::with_seed(Rng::with_seed(seed.into()).u64(..))),
+            terse: rng.u32(..100) < 88,
+            rng: RefCell::new(rng),
             names: Cell::default(),
             budget: Cell::default(),
             parameters: RefCell::default(),

@@ -9,7 +9,11 @@ use super::value::{Value, type_name};
 impl Generator {
     /// 1 for a scalar.
     pub fn lane_count(&self) -> usize {
-        if self.chance(82) { 1 } else { self.pick(&[2, 2, 2, 3, 3, 4, 4, 4, 4, 4, 8, 16]) }
+        match self.below(100) {
+            0 => self.pick(&[8, 16]),
+            1..14 => self.pick(&[2, 2, 3, 4, 4]),
+            _ => 1,
+        }
     }
 
     /// A scalar of the value, assignable if the value is.
