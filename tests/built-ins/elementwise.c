@@ -10,6 +10,9 @@ static Case cases[MAX_CASES];
 static size_t case_count;
 
 void add_case(Case c) {
+    static size_t offered;
+    if (offered++ % stride)
+        return;
     if (case_count == MAX_CASES)
         abort();
     cases[case_count++] = c;

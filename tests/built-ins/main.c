@@ -1,5 +1,5 @@
-// usage: host SUITE WIDTH            print the suite's source
-//        host SUITE WIDTH SAMPLES    run it, and print each real function's worst error
+// usage: host SUITE WIDTH STRIDE            print the suite's source
+//        host SUITE WIDTH STRIDE SAMPLES    run it, and print each real function's worst error
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 
 enum { REPORTED_FAILURES = 60 };
 
-int width;
+int width, stride;
 const char *suffix;
 size_t samples;
 static size_t checks, failures;
@@ -49,20 +49,21 @@ static char *source_of(const Suite *suite) {
 int main(int count, char **arguments) {
     const Suite *suites[] = {&math_suite,     &integer_suite, &conversion_suite,
                              &geometry_suite, &memory_suite,  &image_suite};
-    for (size_t i = 0; count >= 3 && i < LENGTH(suites); i++) {
+    for (size_t i = 0; count >= 4 && i < LENGTH(suites); i++) {
         if (strcmp(arguments[1], suites[i]->name) != 0)
             continue;
         width = atoi(arguments[2]);
+        stride = atoi(arguments[3]);
         suffix = width == 1 ? "" : arguments[2];
         char *source = source_of(suites[i]);
-        if (count == 3)
+        if (count == 4)
             return fputs(source, stdout) < 0;
-        samples = strtoul(arguments[3], NULL, 10);
+        samples = strtoul(arguments[4], NULL, 10);
         build_program(source);
         suites[i]->check();
         fprintf(stderr, "%zu of %zu checks failed\n", failures, checks);
         return failures > 0 || checks == 0;
     }
-    fputs("usage: host SUITE WIDTH [SAMPLES]\n", stderr);
+    fputs("usage: host SUITE WIDTH STRIDE [SAMPLES]\n", stderr);
     return 2;
 }

@@ -19,6 +19,8 @@ extern const Suite math_suite, integer_suite, conversion_suite, geometry_suite, 
 extern int width;
 extern const char *suffix;
 extern size_t samples;
+// Of the element-wise functions, only one in so many is baked and checked.
+extern int stride;
 
 // Counts a check, and reports it if it failed.
 __attribute__((format(printf, 2, 3))) bool expect(bool passed, const char *format, ...);

@@ -26,11 +26,12 @@ static HOST: LazyLock<PathBuf> = LazyLock::new(|| {
     host
 });
 
-fn run(suite: &str, device: &str, width: u32, samples: u32) {
+fn run(suite: &str, device: &str, width: u32, stride: u32, samples: u32) {
     let sandbox = Sandbox::new();
     let host = || {
         let mut host = sandbox.command(&*HOST);
-        host.args([suite, &width.to_string()]).env("OCL_ICD_VENDORS", sandbox.path("out/vendors"));
+        host.args([suite, &width.to_string(), &stride.to_string()])
+            .env("OCL_ICD_VENDORS", sandbox.path("out/vendors"));
         host
     };
     sandbox.write("suite.cl", host().succeeds().stdout).bake(&["suite.cl", "--device", device, "--icd"]);
@@ -39,44 +40,44 @@ fn run(suite: &str, device: &str, width: u32, samples: u32) {
     }
 }
 
-/// Runs the `quick` pairs of device and width, or else every one of `widths` on both devices.
-fn check(suite: &str, widths: &[u32], quick: &[(&str, u32)]) {
+/// Runs the `quick` choices of device, width and stride, or else every one of `widths` on both devices.
+fn check(suite: &str, widths: &[u32], quick: &[(&str, u32, u32)]) {
     if env::var_os("CLBAKE_BUILT_INS").is_some_and(|choice| choice == "all") {
         for &width in widths {
             let samples = if width == 1 && suite == "math" { 1_000_000 } else { 20_000 };
-            [FUSED, PLAIN].iter().for_each(|device| run(suite, device, width, samples));
+            [FUSED, PLAIN].iter().for_each(|device| run(suite, device, width, 1, samples));
         }
     } else {
-        quick.iter().for_each(|&(device, width)| run(suite, device, width, 10_000));
+        quick.iter().for_each(|&(device, width, stride)| run(suite, device, width, stride, 10_000));
     }
 }
 
 #[test]
 fn real_functions_are_within_their_limits() {
-    check("math", ALL_WIDTHS, &[(FUSED, 1), (PLAIN, 1), (FUSED, 8)]);
+    check("math", ALL_WIDTHS, &[(FUSED, 1, 1), (PLAIN, 1, 1), (FUSED, 8, 5)]);
 }
 
 #[test]
 fn integer_functions_are_exact() {
-    check("integer", ALL_WIDTHS, &[(FUSED, 1), (PLAIN, 3)]);
+    check("integer", ALL_WIDTHS, &[(FUSED, 1, 1), (PLAIN, 3, 2)]);
 }
 
 #[test]
 fn conversions_round_and_saturate_as_named() {
-    check("conversion", ALL_WIDTHS, &[(PLAIN, 1), (FUSED, 3)]);
+    check("conversion", ALL_WIDTHS, &[(PLAIN, 1, 1), (FUSED, 3, 7)]);
 }
 
 #[test]
 fn geometric_functions_neither_overflow_nor_underflow() {
-    check("geometry", &ALL_WIDTHS[..4], &[(PLAIN, 1), (FUSED, 3), (PLAIN, 4)]);
+    check("geometry", &ALL_WIDTHS[..4], &[(PLAIN, 1, 1), (FUSED, 3, 1), (PLAIN, 4, 1)]);
 }
 
 #[test]
 fn atomics_copies_and_shuffles_match_their_models() {
-    check("memory", ALL_WIDTHS, &[(PLAIN, 3), (FUSED, 4)]);
+    check("memory", ALL_WIDTHS, &[(PLAIN, 3, 1), (FUSED, 4, 1)]);
 }
 
 #[test]
 fn images_match_the_specification_in_every_format_and_mode() {
-    check("image", &[1], &[(FUSED, 1)]);
+    check("image", &[1], &[(FUSED, 1, 1)]);
 }
