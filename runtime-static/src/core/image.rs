@@ -114,7 +114,7 @@ impl Pixel {
             ((value + ROUNDER - ROUNDER) as i32).max(min).min(max) as u32
         };
         match self.encoding {
-            Encoding::SignedNormalized => scaled(-signed_max - 1, signed_max),
+            Encoding::SignedNormalized => scaled(-signed_max, signed_max),
             Encoding::UnsignedNormalized => scaled(0, unsigned_max as i32),
             Encoding::Signed => (bits as i32).max(-signed_max - 1).min(signed_max) as u32,
             Encoding::Unsigned => bits.min(unsigned_max),

@@ -1,0 +1,84 @@
+/* What the runtime allocates, and what it does when it cannot. Linked with --wrap for each function. */
+
+#include "check.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/mman.h>
+
+static atomic_long calls, failing_call = -1;
+
+#define WRAP(type, name, failure, parameters, arguments) \
+    type __real_##name parameters; \
+    type __wrap_##name parameters { return calls++ == failing_call ? failure : __real_##name arguments; }
+
+WRAP(void *, malloc, NULL, (size_t bytes), (bytes))
+WRAP(void *, calloc, NULL, (size_t count, size_t bytes), (count, bytes))
+WRAP(int, posix_memalign, ENOMEM, (void **block, size_t align, size_t bytes), (block, align, bytes))
+WRAP(void *, mmap, MAP_FAILED, (void *at, size_t bytes, int protection, int flags, int file, off_t offset),
+     (at, bytes, protection, flags, file, offset))
+WRAP(int, pthread_create, EAGAIN, (pthread_t *id, const pthread_attr_t *attributes, void *(*run)(void *), void *data),
+     (id, attributes, run, data))
+
+CASE(a_warm_launch_allocates_nothing) {
+    static int data[1 << 16];
+    OK(clbake_configure(&(clbake_config){.size = sizeof(clbake_config), .workers = 0}));
+    cl_kernel kernel = new_kernel("add");
+    cl_mem buffer = wrap(data, sizeof data);
+    for (int round = 0; round < 100; round++) {
+        cl_event events[2];
+        if (round == 10)
+            calls = 0;
+        ARG(kernel, 0, buffer);
+        ARG(kernel, 1, 1);
+        OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(COUNT(data)), NULL, 0, NULL, &events[0]));
+        OK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 4, &data[1], 1, events, &events[1]));
+        OK(clWaitForEvents(2, events));
+        OK(clReleaseEvent(events[0]));
+        OK(clReleaseEvent(events[1]));
+    }
+    EQUAL(100, data[0]);
+    EQUAL(0, calls);
+}
+
+static int is_shortage(cl_int status) {
+    return status == CL_OUT_OF_HOST_MEMORY || status == CL_OUT_OF_RESOURCES ||
+           status == CL_MEM_OBJECT_ALLOCATION_FAILURE;
+}
+
+/* Only one call fails, so a second try must work. */
+#define RETRIED(call) OK(is_shortage(error = (call)) ? (call) : error)
+#define MADE_AT_LAST(call) MADE((call) ?: (CHECK(is_shortage(error)), (call)))
+
+static void whole_program(void) {
+    static int data[1 << 20];
+    const char *source = kernel_source();
+    cl_event event;
+    RETRIED(clGetDeviceIDs(NULL, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
+    context = MADE_AT_LAST(clCreateContext(NULL, 1, &device, NULL, NULL, &error));
+    queue = MADE_AT_LAST(clCreateCommandQueue(context, device, 0, &error));
+    cl_program program = MADE_AT_LAST(clCreateProgramWithSource(context, 1, &source, NULL, &error));
+    RETRIED(clBuildProgram(program, 0, NULL, "-I folder", NULL, NULL));
+    cl_kernel kernel = MADE_AT_LAST(clCreateKernel(program, "add", &error));
+    cl_mem buffer = MADE_AT_LAST(clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof data, data, &error));
+    ARG(kernel, 0, buffer);
+    ARG(kernel, 1, 3);
+    do {
+        RETRIED(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(COUNT(data)), NULL, 0, NULL, &event));
+    } while (clWaitForEvents(1, &event) && is_shortage(status_of(event)));
+    RETRIED(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof data, data, NO_EVENTS));
+    EQUAL(3, data[0]);
+    EQUAL(3, data[COUNT(data) - 1]);
+}
+
+BARE_CASE(any_one_allocation_may_fail) {
+    enum { MORE_THAN_IT_MAKES = 100 };
+    for (long call = 0; call < MORE_THAN_IT_MAKES; call++) {
+        calls = 0;
+        failing_call = call;
+        CHECK(passes_in_child(whole_program, 0));
+    }
+    OK(clbake_configure(&(clbake_config){.size = sizeof(clbake_config), .workers = 1}));
+    whole_program();
+    CHECK(calls > 20 && calls < MORE_THAN_IT_MAKES);
+}
