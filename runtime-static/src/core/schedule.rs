@@ -70,6 +70,7 @@ pub fn flush() {
         graph.backlog_ps = 0;
         graph.has_ready()
     });
+    pool::note_host_cpu();
     if has_ready && pool::summon().is_err() {
         // No thread can be started, as in some sandboxes.
         let any = GRAPH.with(|graph| graph.claim(Choice::Any));
@@ -110,6 +111,9 @@ pub fn wait(mut events: &[Ref<Event>]) {
         });
         if claim.is_some() {
             leaves_work = drain(claim, &mut runner, &|| Some(Choice::WantedBy(waiter))).leaves_work;
+        } else if events[0].is_over() {
+            // It may have ended before it was marked, and then nothing was raised.
+            continue;
         } else if ticket.is_none() || !team::help(&mut runner, ticket) {
             if leaves_work {
                 flush();

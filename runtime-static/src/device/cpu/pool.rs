@@ -58,6 +58,9 @@ static NEWS: CacheLine<AtomicU32> = CacheLine(AtomicU32::new(0));
 static SUMMONED: CacheLine<AtomicBool> = CacheLine(AtomicBool::new(false));
 /// Application threads that are awake in a blocking call.
 static ATTENDING: CacheLine<AtomicUsize> = CacheLine(AtomicUsize::new(0));
+/// Where an application thread last ran. Workers that the system may place keep off it.
+static HOST_CPU: AtomicUsize = AtomicUsize::new(usize::MAX);
+static MAY_MOVE: AtomicBool = AtomicBool::new(false);
 /// The workers and one more; 0 until first asked for.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 static HAS_STAND_IN: AtomicBool = AtomicBool::new(false);
@@ -82,6 +85,7 @@ impl Roster {
         let threads = self.settings.workers.map_or(cpus, |workers| workers + 1).min(MAX_THREADS);
         HAS_STAND_IN.store(self.settings.workers.is_none(), SeqCst);
         MAY_SPIN.store(cpus > 1 || !self.settings.cpus.is_empty(), SeqCst);
+        MAY_MOVE.store(threads <= cpus && self.settings.cpus.is_empty(), SeqCst);
         THREADS.store(threads, SeqCst);
         threads
     }
@@ -201,6 +205,25 @@ pub fn dismiss() {
 /// Counts the calling application thread as one that works, until [`stop_attending`].
 pub fn attend() {
     ATTENDING.0.fetch_add(1, SeqCst);
+    note_host_cpu();
+}
+
+pub fn note_host_cpu() {
+    let cpu = os::current_cpu();
+    if HOST_CPU.load(Relaxed) != cpu {
+        HOST_CPU.store(cpu, Relaxed);
+    }
+}
+
+/// Linux often wakes a thread on its waker's CPU, most of all in a virtual machine, and takes
+/// milliseconds to part them again.
+fn leave_host_cpu(index: usize) {
+    let cpu = os::current_cpu();
+    if cpu == HOST_CPU.load(Relaxed) && MAY_MOVE.load(Relaxed) {
+        Thread::current().confine_to(&CpuSet::of_process().without(cpu));
+        // `configure` may have pinned the thread meanwhile.
+        ROSTER.with(|roster| roster.place(index, Thread::current()));
+    }
 }
 
 pub fn stop_attending() {
@@ -223,6 +246,9 @@ extern "C" fn work(index: *mut c_void) -> *mut c_void {
             word.fetch_or(bit, SeqCst);
         }
         let on_duty = is_on_duty(runner.index());
+        if on_duty && runner.index() != STAND_IN {
+            leave_host_cpu(runner.index());
+        }
         if on_duty && (answer_summons(&mut runner, news) || team::help(&mut runner, None)) {
             deadline = 0;
             continue;

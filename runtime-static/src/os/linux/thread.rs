@@ -30,6 +30,13 @@ impl CpuSet {
         Some(set)
     }
 
+    pub fn without(mut self, cpu: usize) -> Self {
+        if let Some(word) = self.0.get_mut(cpu / WORD_BITS) {
+            *word &= !(1 << (cpu % WORD_BITS));
+        }
+        self
+    }
+
     pub fn count(&self) -> usize {
         self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
@@ -62,6 +69,10 @@ impl Thread {
         (failed == 0).then_some(Self(id))
     }
 
+    pub fn current() -> Self {
+        Self(libc::pthread_self())
+    }
+
     /// Names the calling thread, and gives it the process's nice value in place of its creator's.
     pub fn adopt_current() {
         // SAFETY: the name ends in a NUL and is under 16 bytes.
@@ -83,6 +94,10 @@ impl Thread {
         // SAFETY: the thread never ends.
         unsafe { libc::pthread_setschedparam(self.0, policy, &parameter) == 0 }
     }
+}
+
+pub fn current_cpu() -> usize {
+    libc::sched_getcpu() as usize
 }
 
 pub fn on_fork(prepare: extern "C" fn(), in_parent: extern "C" fn(), in_child: extern "C" fn()) {

@@ -2,6 +2,8 @@
 
 #include "check.h"
 
+#include <signal.h>
+
 static unsigned digits[4096];
 static cl_kernel append;
 
@@ -128,6 +130,31 @@ CASE(flushing_polling_and_releasing_a_queue_each_start_its_commands) {
         EVENTUALLY(*seen == round);
         OK(clWaitForEvents(1, &event));
         usleep(below(400));
+    }
+}
+
+static volatile int stalls;
+
+static void stall(int signal) {
+    usleep(100);
+    if (++stalls < 3000)
+        ualarm(5 + stalls % 20, 0);
+    else
+        sigaction(SIGALRM, &(struct sigaction){.sa_handler = SIG_DFL}, NULL), alarm(60);
+}
+
+/* Stalling the host at random instructions lets a worker into every gap between two of its steps. */
+CASE(no_wake_up_is_lost_wherever_the_host_stalls) {
+    static unsigned count;
+    unsigned launches = 0;
+    cl_kernel add = new_kernel("add");
+    ARG(add, 0, wrap(&count, sizeof count));
+    ARG(add, 1, 1);
+    OK(sigaction(SIGALRM, &(struct sigaction){.sa_handler = stall}, NULL));
+    for (ualarm(5, 0); stalls < 3000; EQUAL(++launches, count)) {
+        OK(launch(queue, add, 1));
+        OK(clFlush(queue));
+        OK(clFinish(queue));
     }
 }
 

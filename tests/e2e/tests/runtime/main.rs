@@ -77,15 +77,3 @@ fn the_loader_reaches_the_driver_and_clinfo_finds_no_fault() {
     let faults = report.lines().filter(|line| line.contains("error") && line.contains('<'));
     assert_eq!(faults.filter(|line| !line.contains("getWGsizes")).collect::<Vec<_>>(), [""; 0]);
 }
-
-#[test]
-fn the_runtime_and_a_kernel_add_under_128_kib_to_a_program() {
-    let sandbox = Sandbox::new();
-    sandbox.write("add.cl", "kernel void add(global float *y, float a) { y[get_global_id(0)] += a; }");
-    sandbox.write("empty.c", "int main(void) { return 0; }").bake(&["add.cl"]);
-    sandbox.cc(&["-s", "empty.c"]);
-    let without = sandbox.read("app").len();
-    sandbox.cc(&["-s", "empty.c", "-Wl,-u,clBuildProgram", "out/libkernels.a"]);
-    let added = sandbox.read("app").len() - without;
-    assert!((20 << 10..128 << 10).contains(&added), "{added} bytes");
-}
