@@ -170,13 +170,19 @@ static void measure_transfers(size_t pixels_a_side, const char *size, int calls)
     free(received);
 }
 
+static double other_threads_seconds(void)
+{
+    return seconds_on(CLOCK_PROCESS_CPUTIME_ID) - seconds_on(CLOCK_THREAD_CPUTIME_ID);
+}
+
 static void measure_idling(void)
 {
     const struct timespec settle = {.tv_nsec = 100000000}, idle = {.tv_sec = 1};
     nanosleep(&settle, NULL);
-    double start = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+    double start = other_threads_seconds();
     nanosleep(&idle, NULL);
-    printf("CPU time in an idle second\t%g\n", seconds_on(CLOCK_PROCESS_CPUTIME_ID) - start);
+    /* Whole tenths of a millisecond, since the two clocks are not read at once. */
+    printf("CPU time in an idle second\t%g\n", 1e-4 * (long)(1e4 * (other_threads_seconds() - start)));
 }
 
 int main(int argc, char **argv)

@@ -38,3 +38,15 @@ pub fn draw(ratios: &[(&str, f64)]) -> String {
     }
     lines.join("\n") + "\n</svg>\n"
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn bars_run_from_parity_and_names_stay_text() {
+        // The axis runs from 0.5x to 4x over 550 units, so parity is at 160 + 550 / 3.
+        let chart = super::draw(&[("slow", 0.5), ("a<b", 4.0)]);
+        assert!(chart.contains(r#"d="M343 50H710v10H343z" fill="steelblue""#), "{chart}");
+        assert!(chart.contains(r#"d="M343 63H160v10H343z" fill="darkorange""#), "{chart}");
+        assert!(chart.contains(">a&lt;b<"));
+    }
+}

@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::{Result, anyhow};
 use clbake_harness::{Baked, Case, Measurement, Outcome, Outcomes, Repeat, Tolerance};
 
-use crate::table::{Table, duration};
+use crate::table::{Table, duration, times};
 use crate::{Options, PEERS, peaks};
 
 const QUICK: Repeat = Repeat { launches: 3, seconds: 0.08 };
@@ -149,7 +149,7 @@ impl Results {
         for row in &self.rows {
             let [clbake, pocl, intel] =
                 [row.clbake, row.peers[0], row.peers[1]].map(|time| time.map_or("none".to_owned(), duration));
-            let ratio = row.ratio().map_or(String::new(), |ratio| format!("{ratio:.2}x"));
+            let ratio = row.ratio().map_or(String::new(), times);
             table.push([&row.name, &clbake, &pocl, &intel, &ratio, &row.note]);
         }
         let faults = self.peer_faults.iter().map(|fault| fault.lines().next().unwrap_or_default());

@@ -29,7 +29,7 @@ struct Options {
     /// A folder of cases to run in place of the project's own
     #[arg(long, value_name = "DIR")]
     suite: Option<PathBuf>,
-    /// What to measure [default: everything, or with --quick or a filter only kernels]
+    /// What to measure [default: everything, or only kernels with --quick, --suite or a filter]
     #[arg(long, value_delimiter = ',')]
     only: Vec<Part>,
     /// Time each kernel briefly, and leave out the long ones and the machine's peaks
@@ -51,7 +51,7 @@ struct Options {
     #[arg(long, default_value_t = 1, value_name = "N")]
     programs: u32,
     /// Write the tables and the chart into performance.md in this folder
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["filters", "quick", "reuse_peers", "spin"])]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["filters", "quick", "reuse_peers", "spin", "avx2", "bake"])]
     docs: Option<PathBuf>,
     /// The clbake to measure [default: the one beside this program]
     #[arg(long, value_name = "FILE")]
@@ -75,8 +75,9 @@ enum Part {
 
 impl Options {
     fn measures(&self, part: Part) -> bool {
+        let whole_run = !self.quick && !self.peers_only && self.suite.is_none() && self.filters.is_empty();
         match self.only.is_empty() {
-            true => part == Part::Kernels || !(self.quick || self.peers_only) && self.filters.is_empty(),
+            true => part == Part::Kernels || whole_run,
             false => self.only.contains(&part),
         }
     }

@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use clbake_harness::{Runtime, output_of};
 
-use crate::table::{Table, duration};
+use crate::table::{Table, duration, times};
 use crate::{Options, PEERS, probe};
 
 const SAMPLES: usize = 11;
@@ -96,7 +96,8 @@ pub fn measure(options: &Options) -> Result<String> {
     for (line, figure) in columns[0].iter().enumerate() {
         let values = columns.each_ref().map(|figures| figures[line].value);
         let [archive, icd, pocl, intel] = values.map(figure.show);
-        let ratio = |value: f64| format!("{:.2}x", values[2].min(values[3]) / value);
+        let ratio =
+            |value: f64| if value > 0.0 { times(values[2].min(values[3]) / value) } else { String::new() };
         table.push([&figure.name, &archive, &icd, &pocl, &intel, &ratio(values[0]), &ratio(values[1])]);
     }
     Ok(table.to_string())

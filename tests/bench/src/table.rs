@@ -36,10 +36,16 @@ impl<const N: usize> fmt::Display for Table<N> {
     }
 }
 
-/// To three figures.
 pub fn duration(seconds: f64) -> String {
     let units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")];
     let (scale, unit) = units.into_iter().find(|(scale, _)| seconds >= *scale).unwrap_or((1e-9, "ns"));
-    let value = seconds / scale;
-    format!("{value:.*} {unit}", usize::from(value < 100.0) + usize::from(value < 10.0))
+    format!("{} {unit}", three_figures(seconds / scale))
+}
+
+pub fn times(ratio: f64) -> String {
+    three_figures(ratio) + "x"
+}
+
+fn three_figures(value: f64) -> String {
+    format!("{value:.*}", usize::from(value < 100.0) + usize::from(value < 10.0))
 }
