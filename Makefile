@@ -17,12 +17,16 @@ demo: build-tools
 	build/demo/saxpy examples/saxpy.cl
 
 test: lint
-	cargo test --workspace --locked
+	cargo package --workspace --locked --no-verify --allow-dirty --quiet
+	cargo build --workspace --locked
+	CLBAKE="$(abspath $(TARGET_DIR)/debug/clbake)" cargo test --workspace --locked
 
 lint: test-tools $(PYTHON_TOOLS)/installed
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 examples/saxpy.rs examples/*/build.rs
 	cargo clippy --workspace --all-targets --locked -- -D warnings
+	cargo clippy -p clbake-runtime --features export --locked -- -D warnings
+	cargo clippy -p clbake-runtime --all-features --locked -- -D warnings
 	$(PYTHON_TOOLS)/bin/ruff check --no-cache kernel-lib/tools
 	$(PYTHON_TOOLS)/bin/ruff format --no-cache --check kernel-lib/tools
 	$(PYTHON_TOOLS)/bin/mypy --strict --ignore-missing-imports --cache-dir build/mypy kernel-lib/tools

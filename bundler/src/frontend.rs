@@ -5,7 +5,7 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, ExitStatus, Output};
 
 use anyhow::{Result, ensure};
 use clbake_compiler::Target;
@@ -35,6 +35,8 @@ const FIXED_ARGUMENTS: &[&str] = &[
     "-discard-value-names",
     "-ferror-limit",
     "19",
+    "-fbracket-depth",
+    "256",
     "-fno-diagnostics-show-line-numbers",
     "-debug-info-kind=line-tables-only",
     "-dwarf-version=5",
@@ -45,6 +47,10 @@ const FIXED_ARGUMENTS: &[&str] = &[
     "-D__FILE__=__FILE_NAME__",
     "-D__OPENCL_VERSION__=300",
 ];
+
+/// Newer versions of clang refuse what these name, but kernels written for other drivers rely on it.
+const TOLERATED: [&str; 4] =
+    ["implicit-int", "incompatible-pointer-types", "int-conversion", "return-mismatch"];
 
 /// These permit something, or ask for what is always so. clang would hinder the later passes or warn.
 const FLAGS_WITHOUT_EFFECT: &[&str] = &[
@@ -129,7 +135,7 @@ impl<'c> Clang<'c> {
             let Output { status, stdout, stderr } = self.run(&call, &read, &["-emit-llvm-bc"])?;
             let diagnostics = String::from_utf8_lossy(&stderr).into_owned();
             // Any other end, such as a kill for want of memory, says nothing lasting of the source.
-            ensure!(matches!(status.code(), Some(0 | 1)), "clang stopped ({status}):\n{diagnostics}");
+            ensure!(matches!(status.code(), Some(0 | 1)), crash_report(status, &diagnostics));
             Ok(Module { bitcode: status.success().then_some(stdout), diagnostics })
         })?;
         Ok((module, headers))
@@ -153,7 +159,10 @@ impl<'c> Clang<'c> {
             }
         }
         let output = self.run(call, files, &["-E", "-dI"])?;
-        ensure!(output.status.code().is_some(), "clang stopped ({})", output.status);
+        ensure!(
+            output.status.code().is_some(),
+            crash_report(output.status, &String::from_utf8_lossy(&output.stderr))
+        );
         let directives = includes::directives_in(&String::from_utf8_lossy(&output.stdout));
         let headers = resolve(&directives)?;
         self.cache.put(&key, &(directives, digests(&headers)))?;
@@ -215,6 +224,17 @@ impl<'c> Clang<'c> {
     }
 }
 
+/// Where clang was, without its backtrace.
+fn crash_report(status: ExitStatus, stderr: &str) -> String {
+    let place = stderr.lines().find_map(|line| line.strip_prefix("1.\t")?.strip_prefix(SOURCE_NAME));
+    let place =
+        place.map(|place| format!("\n  note: at line {}", place.trim_start_matches(':'))).unwrap_or_default();
+    format!(
+        "clang stopped with {status}{place}\n  \
+         help: if an expression or a macro is thousands of terms long or deep, split it up"
+    )
+}
+
 struct Call<'a> {
     text: &'a [u8],
     arguments: Vec<String>,
@@ -232,6 +252,9 @@ fn arguments(options: &Options, device: &Device) -> Vec<String> {
     arguments.push(format!("-cl-ext=-all{supported}"));
     arguments.extend((!description.limits.images).then(|| "-U__IMAGE_SUPPORT__".to_owned()));
     arguments.extend(description.embedded_profile.then(|| "-D__EMBEDDED_PROFILE__=1".to_owned()));
+    if !options.has("-Werror") {
+        arguments.extend(TOLERATED.map(|warning| format!("-Wno-error={warning}")));
+    }
     arguments.push("-cl-std=CL1.2".to_owned());
     arguments.extend(options.iter().filter_map(|option| match option {
         BuildOption::Define(definition) => Some(format!("-D{definition}")),

@@ -17,6 +17,7 @@ static JOBSERVER: LazyLock<Option<jobserver::Client>> = LazyLock::new(|| {
     unsafe { jobserver::Client::from_env_ext(true) }.client.ok()
 });
 
+#[derive(Clone, Copy)]
 pub struct Jobs {
     limit: usize,
     jobserver: Option<&'static jobserver::Client>,

@@ -95,9 +95,9 @@ fn assembly(tables: &Tables, name: &str) -> Result<String> {
 }
 
 /// An archive with a symbol index, and no date or owner.
-pub fn archive(members: &[(&str, &[u8])]) -> Result<Vec<u8>> {
-    let member = |&(name, bytes): &(&str, &[u8])| {
-        NewArchiveMember::new(bytes.to_vec(), &DEFAULT_OBJECT_READER, name.to_owned())
+pub fn archive<'a>(members: &[(&str, &'a [u8])]) -> Result<Vec<u8>> {
+    let member = |&(name, bytes): &(&str, &'a [u8])| {
+        NewArchiveMember::new(bytes, &DEFAULT_OBJECT_READER, name.to_owned())
     };
     let mut archive = Cursor::new(Vec::new());
     write_archive_to_stream(

@@ -43,27 +43,16 @@ const SESSION_VARIABLE: &str = "CLBAKE_RECORD_SESSION";
 
 /// Runs `command`, and gives its exit status.
 pub fn record(platform: &Platform, out: &Path, command: &[OsString]) -> Result<ExitCode> {
-    let jobs = Jobs::new(None, false);
-    let target = Triple::parse(HOST)?;
-    let devices = on_host(platform, &target)?;
-    let cache = Cache::open(platform.cache_dir.as_deref())?;
+    let host = Host::open(platform)?;
     // Not in the temporary folder, from which code may not be allowed to run.
-    let session = tempfile::Builder::new().prefix("record").tempdir_in(cache.folder())?;
+    let session = tempfile::Builder::new().prefix("record").tempdir_in(host.cache.folder())?;
     let session = session.path();
     let driver = session.join("driver");
-    let job = Job {
-        name: NAME,
-        target: &target,
-        devices: &devices,
-        settings: Settings::default(),
-        cache: &cache,
-        jobs,
-    };
-    job.bake(&[], Vec::new(), Some(Flavour::Record), false, &driver)?;
+    host.job().bake(&[], Vec::new(), Some(Flavour::Record), false, &driver)?;
     fs_err::create_dir_all(out.join(PROGRAMS))?;
     tempfile::tempfile_in(out.join(PROGRAMS))
         .with_context(|| format!("cannot write in {}", out.display()))?;
-    write_session(session, platform, &cache, out)?;
+    write_session(session, platform, &host.cache, out)?;
     let recording = Recording { folder: out };
     let before = recording.program_files()?.len();
 
@@ -126,6 +115,31 @@ fn summary(session: &Path, out: &Path, before: usize, after: usize) -> String {
     }
 }
 
+/// What both sides of a session bake with.
+struct Host {
+    jobs: Jobs,
+    target: Triple,
+    devices: Vec<Device>,
+    cache: Cache,
+}
+
+impl Host {
+    fn open(platform: &Platform) -> Result<Self> {
+        let (jobs, target) = (Jobs::new(None, false), Triple::parse(HOST)?);
+        Ok(Self {
+            jobs,
+            devices: on_host(platform, &target)?,
+            target,
+            cache: Cache::open(platform.cache_dir.as_deref())?,
+        })
+    }
+
+    fn job(&self) -> Job<'_> {
+        let Self { jobs, target, devices, cache } = self;
+        Job { name: NAME, target, devices, settings: Settings::default(), cache, jobs: *jobs }
+    }
+}
+
 /// The platform's devices, with their own answers and this machine's instruction sets.
 fn on_host(platform: &Platform, host: &Triple) -> Result<Vec<Device>> {
     let generic = Device::generic(host)?;
@@ -156,12 +170,12 @@ pub struct Answer {
 
 impl Answer {
     pub fn run(&self) -> Result<()> {
-        let jobs = Jobs::new(None, false);
         let platform: Platform = serde_json::from_slice(&fs_err::read(self.session.join("platform.json"))?)?;
-        let target = Triple::parse(HOST)?;
-        let mut devices = on_host(&platform, &target)?;
-        devices.iter_mut().for_each(|device| device.variants.retain(|variant| variant.name == self.variant));
-        let cache = Cache::open(platform.cache_dir.as_deref())?;
+        let mut host = Host::open(&platform)?;
+        host.devices
+            .iter_mut()
+            .for_each(|device| device.variants.retain(|variant| variant.name == self.variant));
+
         let folder = self.session.join("recording");
         let recording = Recording { folder: &folder };
 
@@ -180,14 +194,7 @@ impl Answer {
         if programs.is_empty() {
             return Ok(());
         }
-        let job = Job {
-            name: NAME,
-            target: &target,
-            devices: &devices,
-            settings: Settings::default(),
-            cache: &cache,
-            jobs,
-        };
+        let job = host.job();
         let compiled = job.compile(&programs)?;
         // A link comes after its inputs.
         let (done, outcomes) =
@@ -199,7 +206,7 @@ impl Answer {
         let tables = job.lay_out(&compiled, &Runtime::default())?;
         let made = self.work.join(format!("{}.so", std::process::id()));
         fs_err::create_dir_all(&self.work)?;
-        link::loadable_bundle(&tables, NAME, &target, &made)?;
+        link::loadable_bundle(&tables, NAME, &host.target, &made)?;
         // One file for one bundle, so that a process maps it once. The first to make it wins.
         let name = if done.headers.is_empty() { done.key } else { tables.hash };
         let shared = self.session.join(format!("built/{name}-{}.so", self.variant));

@@ -1,6 +1,6 @@
 //! What a bake tells its user: errors, warnings, and what is slow.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, anyhow, bail};
 use clbake_compiler::{Kernel, Remark};
@@ -18,6 +18,9 @@ const MOST_ERRORS: usize = 5;
 /// Fails if a program that must build did not. Otherwise gives the warnings, each once.
 pub fn check(programs: &[Translated], outcomes: &[Vec<Outcome>], devices: &[Device]) -> Result<Vec<String>> {
     let (mut errors, mut warnings) = (Vec::new(), Vec::new());
+    if programs.is_empty() {
+        warnings.push("warning: no program is listed, so every build will miss".to_owned());
+    }
     for (translated, outcomes) in programs.iter().zip(outcomes) {
         let program = translated.program;
         for ((unit, outcome), device) in translated.units.iter().zip(outcomes).zip(devices) {
@@ -25,6 +28,9 @@ pub fn check(programs: &[Translated], outcomes: &[Vec<Outcome>], devices: &[Devi
                 (Ok(objects), origin) => {
                     if *origin == Origin::Listed && !unit.diagnostics.is_empty() {
                         warnings.push(with_file_names(program, &unit.diagnostics));
+                    }
+                    if *origin == Origin::Listed && kernels(objects, device).next().is_none() {
+                        warnings.push(format!("warning: {} has no kernel", program.describe()));
                     }
                     warnings.extend(fallbacks(program, objects, device));
                 }
@@ -38,7 +44,7 @@ pub fn check(programs: &[Translated], outcomes: &[Vec<Outcome>], devices: &[Devi
         }
     }
     if errors.is_empty() {
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         warnings.retain(|warning| seen.insert(warning.clone()));
         return Ok(warnings);
     }

@@ -149,8 +149,7 @@ impl fmt::Display for OptionError<'_> {
 /// A valid set of options, in canonical order.
 #[derive(Clone, Debug, Default)]
 pub struct Options<'a> {
-    /// Each with its place in the text.
-    list: Vec<(BuildOption<'a>, usize)>,
+    list: Vec<BuildOption<'a>>,
 }
 
 impl<'a> Options<'a> {
@@ -199,18 +198,19 @@ impl<'a> Options<'a> {
             !quoted && next.is_ascii_whitespace()
         };
         let mut words = text.split(separates).map(Word).filter(|word| !word.is_empty());
-        let mut list = Vec::new();
+        let mut list: Vec<BuildOption> = Vec::new();
         while let Some(word) = words.next() {
             list.try_reserve(1)?;
-            list.push((read(word, &mut words)?, list.len()));
+            let option = read(word, &mut words)?;
+            // Insertion keeps the order within a subject, and takes far less flash than a sort.
+            list.insert(list.partition_point(|earlier| earlier.subject().le(option.subject())), option);
         }
-        list.sort_unstable_by(|a, b| a.0.subject().cmp(b.0.subject()).then(a.1.cmp(&b.1)));
-        list.dedup_by(|a, b| matches!((a.0, b.0), (BuildOption::Flag(a), BuildOption::Flag(b)) if a == b));
+        list.dedup_by(|a, b| matches!((a, b), (BuildOption::Flag(a), BuildOption::Flag(b)) if a == b));
         Ok(Self { list })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = BuildOption<'a>> + Clone {
-        self.list.iter().map(|&(option, _)| option)
+        self.list.iter().copied()
     }
 
     /// Whether a flag such as `-cl-kernel-arg-info` is given.

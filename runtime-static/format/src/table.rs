@@ -96,6 +96,7 @@ impl<'a, T: Field<'a> + Default> Field<'a> for Option<T> {
 impl<'a> Field<'a> for &'a str {
     const BYTES: usize = List::<u8>::BYTES;
 
+    #[inline(never)]
     fn read(bundle: &'a [u8], at: &mut usize) -> Self {
         let list = List::<u8>::read(bundle, at);
         let bytes = bundle.get(list.offset as usize..).and_then(|rest| rest.get(..list.len()));
@@ -223,6 +224,7 @@ macro_rules! record {
         impl<'a> $crate::table::Field<'a> for $name<'a> {
             const BYTES: usize = 0 $(+ <$type as $crate::table::Field<'a>>::BYTES)*;
 
+            #[inline(never)]
             fn read(bundle: &'a [u8], at: &mut usize) -> Self {
                 Self { $($field: $crate::table::Field::read(bundle, at),)* }
             }

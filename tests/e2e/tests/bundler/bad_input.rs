@@ -8,7 +8,9 @@ fn a_bad_kernel_is_named_and_the_last_output_stays() {
     sandbox.bake(&["k.cl", "--options", "-DN=1", "--icd"]);
     let good = tree(&sandbox.path("out"));
     sandbox.write("broken.h", "\nint = 3;\n");
-    let cases: [(&str, &[&str]); 8] = [
+    let nested = format!("constant int deep = {}1;", "(".repeat(100_000));
+    let cases: [(&str, &[&str]); 9] = [
+        (&nested, &["bad.cl:1:", "nesting level exceeded maximum of 256"]),
         ("kernel void k() {\n    oops;\n}", &["bad.cl:2:5: error:", "oops"]),
         ("#include \"broken.h\"", &["broken.h:2:5: error:"]),
         ("#include \"absent.h\"", &["bad.cl:1:10:", "'absent.h' file not found"]),
@@ -29,7 +31,7 @@ fn a_bad_kernel_is_named_and_the_last_output_stays() {
     ];
     for (source, words) in cases {
         sandbox.write("bad.cl", source).clbake(&["build", "bad.cl", "-o", "out"]).fails_saying(words);
-        assert!(tree(&sandbox.path("out")) == good, "{source}");
+        assert!(tree(&sandbox.path("out")) == good, "{words:?}");
     }
 }
 

@@ -116,3 +116,25 @@ fn bundles_link_together_and_a_disagreement_names_both() {
     assert_eq!(app(&sandbox, &["build", "with_header.cl", "-Itwo", "run"]), "6\n");
     assert_eq!(sandbox.inspect("app").as_array().unwrap().len(), 2);
 }
+
+#[test]
+fn headers_are_found_by_any_spelling_of_their_path() {
+    let sandbox = sandbox();
+    let absolute = sandbox.path("top.h").to_str().unwrap().to_owned();
+    sandbox
+        .write("top.h", "#pragma once\nconstant int top = 4;\n")
+        .write("real/it's \\ here.h", "#define N top\n");
+    sandbox.write("real/inc/.keep", "").write("work/.keep", "");
+    std::os::unix::fs::symlink("../real/inc", sandbox.path("work/linked")).unwrap();
+    let includes = format!("#include \"../top.h\"\n#include \"{absolute}\"\n#include <../it's \\ here.h>\n");
+    sandbox.write("work/k.cl", includes + KERNEL);
+    let options = "-I / -I /usr -I .. -I linked";
+    let mut bake = sandbox.clbake(&["build", "k.cl", "--options", options, "-o", "../out"]);
+    bake.current_dir(sandbox.path("work")).succeeds();
+    sandbox.cc(&["host.c", "out/libkernels.a"]);
+    let mut run = sandbox.command("./app");
+    assert_eq!(
+        run.current_dir(sandbox.path("work")).args(["build", "k.cl", options, "run"]).succeeds().stdout,
+        "12\n"
+    );
+}

@@ -71,7 +71,7 @@ fn outputs_of_an_earlier_bake_go_and_other_files_stay() {
     let sandbox = sandbox();
     sandbox.write("out/notes.txt", "mine").write("out/binaries/mine.bin", "mine").write("empty.cl", "");
     sandbox.bake(&["k.cl", "--options", "-DN=1", "--icd"]);
-    sandbox.bake(&["empty.cl"]);
+    assert_contains(&sandbox.bake(&["empty.cl"]).stderr, &["empty.cl has no kernel"]);
     let mut files = tree(&sandbox.path("out"));
     files.retain(|path, _| !path.starts_with("include/CL"));
     let files: Vec<_> = files.keys().map(|path| path.to_str().unwrap()).collect();
@@ -107,4 +107,23 @@ fn warnings_and_remarks_name_the_line_also_from_the_cache() {
         assert_contains(&baked.stderr, &["slow.cl:2:7: warning:"]);
         assert_contains(&baked.stdout, &["kernel `pick`, x86-64-v3 v3: width 16", "slow.cl:3: ", "gather"]);
     }
+}
+
+#[test]
+fn a_fallback_to_width_1_is_always_reported() {
+    let sandbox = sandbox();
+    let source =
+        "kernel void spin(global int *p) { while (atomic_cmpxchg(p, 0, 1)) {} p[1]++; atomic_xchg(p, 0); }";
+    let warned = sandbox.write("spin.cl", source).bake(&["spin.cl"]).stderr;
+    assert_contains(&warned, &["kernel `spin` falls back to width 1: ", "spin.cl", "v4, v3, baseline"]);
+    assert_eq!(warned.lines().count(), 1, "{warned}");
+}
+
+#[test]
+fn what_older_drivers_warn_of_is_no_error_without_werror() {
+    let sandbox = sandbox();
+    sandbox.write("old.cl", "one() { return 1; }\nkernel void k(global float *p) { global float2 *q = p; size_t n = p; *q = n + one(); }");
+    let warned = sandbox.bake(&["old.cl", "--device", "x86-64-v1"]).stderr;
+    assert_contains(&warned, &["-Wimplicit-int", "-Wincompatible-pointer-types", "-Wint-conversion"]);
+    sandbox.clbake(&["build", "old.cl", "--options", "-Werror", "-o", "out"]).fails_saying(&["3 errors"]);
 }
