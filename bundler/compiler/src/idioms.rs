@@ -103,6 +103,10 @@ impl Builder {
         self.extract(vector, Type::int(32).constant(lane.into()))
     }
 
+    pub fn lanes(&self, vector: Value) -> Vec<Value> {
+        (0..vector.ty().lanes()).map(|lane| self.lane(vector, lane)).collect()
+    }
+
     /// `times` copies of a scalar or vector, one after another.
     pub fn repeat(&self, value: Value, times: u32) -> Value {
         let lanes = value.ty().lanes();

@@ -38,6 +38,8 @@ pub struct Isa {
     pub masked_access_bits: u32,
     pub mask_registers: bool,
     pub gather: bool,
+    /// Whether the gather instruction beats a load for each lane on most processors.
+    pub prefer_gather: bool,
     pub scatter: bool,
     /// Stores that bypass the caches.
     pub streaming_stores: bool,

@@ -37,6 +37,8 @@ pub enum Input {
     Context,
     /// Whether outputs should bypass the caches.
     Streaming,
+    /// How much of the buffer of counters has a shadow in scratch.
+    ShadowedBytes,
     /// The work-item's place among those alive at once: its group if there are barriers, else its gang.
     Seat,
     SeatsPerRow,
@@ -93,6 +95,7 @@ impl Item {
             (Input::LocalMemory, Type::pointer(space::LOCAL)),
             (Input::Context, Type::pointer(0)),
             (Input::Streaming, Type::bool()),
+            (Input::ShadowedBytes, Type::int(32)),
             (Input::Seat, usize),
             (Input::SeatsPerRow, usize),
             (Input::SeatCount, usize),

@@ -5,24 +5,27 @@ use std::collections::BTreeSet;
 use clbake_format::abi::{SCRATCH_SLACK, launch};
 
 use crate::analysis::cfg::Cfg;
+use crate::analysis::shapes::{Among, Shapes};
 use crate::analysis::{buffers, spin};
 use crate::item::{Input, Item};
 use crate::llvm::{Function, Machine, Place};
 use crate::passes::barriers::{self, Regions};
 use crate::passes::local_variables::LocalVariables;
-use crate::passes::{self, atomics, canonicalise, global_ids, memory_copies, printf, private_arrays};
+use crate::passes::{
+    self, atomics, canonicalise, counters, global_ids, memory_copies, printf, private_arrays,
+};
 use crate::plan::{self, Tile};
 use crate::region::RegionCompiler;
 use crate::scratch::Scratch;
 use crate::widen;
-use crate::wrap::{self, Body, Runner};
+use crate::wrap::{self, Body, Gangs};
 use crate::{Code, Error, Kernel, Optimisation, Remark, Settings, Signature, Target};
 
 /// Simplifies a work-item's code, and unrolls what makes private arrays registers. No pass here
 /// duplicates a barrier under a branch, as barriers are convergent.
 const SIMPLIFY: &str = "sroa,early-cse<memssa>,instcombine,simplifycfg,reassociate,\
     loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm<allowspeculation>),\
-    simplifycfg,instcombine,loop(loop-deletion,loop-unroll-full),sroa,gvn,sccp,instcombine,aggressive-instcombine,correlated-propagation,\
+    simplifycfg,instcombine,loop(loop-deletion),loop-unroll<O3;no-partial;no-runtime;no-peeling;upperbound>,sroa,gvn,sccp,instcombine,aggressive-instcombine,correlated-propagation,\
     loop-mssa(licm<allowspeculation>),dse,adce,simplifycfg<hoist-common-insts;sink-common-insts>,instcombine";
 /// A group's private arrays take no more than this, if that takes smaller groups.
 const PRIVATE_BYTES_PER_GROUP: u64 = 64 << 20;
@@ -95,8 +98,10 @@ impl KernelCompiler<'_> {
             max_work_group_size: max_group_size,
             gang: gang_of(&main.body),
             free_tile: main.ignores_groups.then(|| plan::free_tile(gang_of(&main.body), main.body.axes)),
-            launch_flags: flag(main.needs_disjoint_buffers, launch::DISJOINT_BUFFERS)
-                | flag(main.body.streams, launch::STREAMING),
+            launch_flags: flag(
+                main.needs_disjoint_buffers || main.body.counters.is_some(),
+                launch::DISJOINT_BUFFERS,
+            ) | flag(main.body.streams, launch::STREAMING),
             prints,
             scalar_reason,
         };
@@ -153,12 +158,13 @@ impl KernelCompiler<'_> {
     fn one_at_a_time(&self, item: Item, shared: &Shared) -> Built {
         let ignores_groups = ignores_groups(&item, shared);
         self.machine.run(item.function, SIMPLIFY);
-        let (Regions { regions, kept }, scratch) = self.cut(&item, shared, 1);
+        let (Regions { regions, kept }, scratch) = self.cut(&item, shared, shared.scratch, 1);
         let body = Body {
-            regions: regions.into_iter().map(|region| (region, Runner::Single)).collect(),
+            regions: regions.into_iter().map(|region| (region, None)).collect(),
             kept,
             axes: [0, 1, 2],
             streams: false,
+            counters: None,
         };
         Built { body, scratch, needs_disjoint_buffers: false, ignores_groups, remarks: BTreeSet::new() }
     }
@@ -181,7 +187,7 @@ impl KernelCompiler<'_> {
         canonicalise(item.function, self.machine);
         let needs_disjoint_buffers = !shared.has_barriers
             && self.is_on(Optimisation::DisjointBuffers)
-            && buffers::accumulates_in_memory(&Cfg::of(item.function));
+            && self.gains_from_disjoint_buffers(&item, shared.signature);
         if needs_disjoint_buffers {
             buffers::declare_disjoint(&item, shared.signature);
             self.machine
@@ -211,10 +217,15 @@ impl KernelCompiler<'_> {
             self.settings,
         );
 
+        let mut scratch = shared.scratch;
+        let counters = self
+            .is_on(Optimisation::ShadowCounters)
+            .then(|| counters::shadow_counters(&item, &cfg, &mut scratch))
+            .flatten();
         if self.is_on(Optimisation::IdleAtomics) {
             atomics::skip_idle_extremes(item.function);
         }
-        let (Regions { regions, kept }, scratch) = self.cut(&item, shared, plan::MAX_WIDTH);
+        let (Regions { regions, kept }, scratch) = self.cut(&item, shared, scratch, plan::MAX_WIDTH);
         let (mut remarks, mut streams) = (BTreeSet::new(), false);
         let may_stream = self.target.isa.streaming_stores && self.is_on(Optimisation::StreamingStores);
         let streamed = if may_stream { buffers::write_only_args(&regions) } else { Vec::new() };
@@ -230,12 +241,13 @@ impl KernelCompiler<'_> {
         };
         let widen = |region: Item| {
             let runner = compiler.compile(&region, &mut remarks);
-            streams |= matches!(runner, Runner::Gangs { full: Some((full, _)), .. } if full.param(region.position(Input::Streaming)).is_used());
-            (region, runner)
+            streams |=
+                runner.full.is_some_and(|(full, _)| full.param(region.position(Input::Streaming)).is_used());
+            (region, Some(runner))
         };
         let regions = regions.into_iter().map(widen).collect();
         Ok(Built {
-            body: Body { regions, kept, axes, streams },
+            body: Body { regions, kept, axes, streams, counters },
             scratch,
             needs_disjoint_buffers,
             ignores_groups,
@@ -243,9 +255,17 @@ impl KernelCompiler<'_> {
         })
     }
 
+    fn gains_from_disjoint_buffers(&self, item: &Item, signature: &Signature) -> bool {
+        let cfg = Cfg::of(item.function);
+        !cfg.loops.is_empty() && {
+            let axis = plan::choose_axes(item, &cfg, self.target.isa, signature)[0];
+            let among = Among::Gang { axis, width: plan::register_lanes(self.target.isa), checks: true };
+            buffers::has_stores_that_could_wait(&cfg, &Shapes::of(item, &cfg, among, &Default::default()))
+        }
+    }
+
     /// Moves all memory of the item's own into scratch, and cuts it at barriers.
-    fn cut(&self, item: &Item, shared: &Shared, width: u32) -> (Regions, Scratch) {
-        let mut scratch = shared.scratch;
+    fn cut(&self, item: &Item, shared: &Shared, mut scratch: Scratch, width: u32) -> (Regions, Scratch) {
         let seats = if shared.has_barriers { shared.max_group_size + wrap::SPARE_SEATS } else { width };
         memory_copies::lower_memory_copies(item.function);
         shared.locals.move_to_scratch(item);
@@ -267,7 +287,7 @@ fn ignores_groups(item: &Item, shared: &Shared) -> bool {
 fn gang_of(body: &Body) -> [u32; 3] {
     let mut gang = [1; 3];
     for (_, runner) in &body.regions {
-        if let Runner::Gangs { lanes, full, .. } = *runner {
+        if let Some(Gangs { lanes, full, .. }) = *runner {
             let tile = full.map_or(Tile { width: lanes, rows: 1 }, |(_, tile)| tile);
             gang[body.axes[0]] = gang[body.axes[0]].max(tile.width);
             gang[body.axes[1]] = gang[body.axes[1]].max(tile.rows);

@@ -27,6 +27,8 @@ optimisations! {
     Guesses = "guesses",
     /// An atomic minimum or maximum that would change nothing as a read.
     IdleAtomics = "idle-atomics",
+    /// Loops that only gather, one work-item at a time.
+    ListWalks = "list-walks",
     /// Neighbouring accesses of one work-item as one.
     MergedAccesses = "merged-accesses",
     /// Arithmetic in 16 bits where it fits.
@@ -37,6 +39,8 @@ optimisations! {
     RowWalks = "row-walks",
     /// Several rows at once.
     Rows = "rows",
+    /// Additions to a buffer of counters in the thread's own memory first.
+    ShadowCounters = "shadow-counters",
     /// A row ends where its remaining work-items have nothing to do.
     SpentRows = "spent-rows",
     /// Outputs past the caches.

@@ -8,10 +8,12 @@ use crate::analysis::guesses::Guesses;
 use crate::analysis::shapes::{Among, Shapes};
 use crate::item::{Input, Item};
 use crate::llvm::Machine;
-use crate::passes::{canonicalise, late_loads, merge_accesses, narrow, rows, spent, streams, together};
+use crate::passes::{
+    canonicalise, late_loads, merge_accesses, narrow, rows, serial_loops, spent, streams, together,
+};
 use crate::plan::{self, Axes, Limits, Tile};
 use crate::widen::{self, Version};
-use crate::wrap::Runner;
+use crate::wrap::Gangs;
 use crate::{Isa, Optimisation, Remark, Settings};
 
 const TIDY: &str = "early-cse<memssa>,instcombine,simplifycfg,loop-mssa(licm<allowspeculation>),adce";
@@ -30,7 +32,7 @@ pub struct RegionCompiler<'a> {
 }
 
 impl RegionCompiler<'_> {
-    pub fn compile(&self, region: &Item, remarks: &mut BTreeSet<Remark>) -> Runner {
+    pub fn compile(&self, region: &Item, remarks: &mut BTreeSet<Remark>) -> Gangs {
         let register_lanes = plan::register_lanes(self.isa);
         let rewrite = |optimisation: Optimisation, cleanup: &str, pass: &dyn Fn(&Cfg, &Shapes) -> bool| {
             if optimisation.is_on(self.settings) {
@@ -41,6 +43,9 @@ impl RegionCompiler<'_> {
             }
         };
         self.tidy(region, TIDY);
+        rewrite(Optimisation::ListWalks, "unreachableblockelim,adce", &|cfg, shapes| {
+            serial_loops::outline_list_walks(cfg, shapes, register_lanes)
+        });
         rewrite(
             Optimisation::RowWalks,
             &format!("loop-unroll<O2;no-partial;no-runtime;no-peeling>,{TIDY}"),
@@ -59,7 +64,7 @@ impl RegionCompiler<'_> {
             Some(width) => Tile { width: width.next_power_of_two().clamp(2, plan::MAX_WIDTH), rows: 1 },
             None => plan::choose_tile(region, &cfg, self.axes, self.isa, self.limits, self.settings),
         };
-        let lanes = register_lanes.min(tile.width);
+        let lanes = register_lanes.min(tile.width).min(self.limits.narrow_width);
         let is_spent = self
             .max_group_size
             .filter(|_| tile.rows == 1 && Optimisation::SpentRows.is_on(self.settings))
@@ -79,7 +84,7 @@ impl RegionCompiler<'_> {
         let general = widen::widen(region, &cfg, &version(lanes, None), self.isa);
         if !Optimisation::FullGangs.is_on(self.settings) {
             remarks.extend(general.remarks);
-            return Runner::Gangs { general: general.function, lanes, full: None, is_spent };
+            return Gangs { full: None, narrow: None, general: general.function, lanes, is_spent };
         }
 
         if tile.rows == 1 {
@@ -92,7 +97,17 @@ impl RegionCompiler<'_> {
             self.machine.run(full.function, "mem2reg");
             rows::jam_rows(full.function, region, self.axes[1], tile.rows);
         }
-        Runner::Gangs { general: general.function, lanes, full: Some((full.function, tile)), is_spent }
+        let narrow = (self.limits.may_be_narrower && tile != Tile { width: lanes, rows: 1 }).then(|| {
+            let guesses = self.analyse(region, lanes).1;
+            widen::widen(
+                region,
+                &cfg,
+                &Version { guesses: Some(&guesses), streamed: &[], ..version(lanes, None) },
+                self.isa,
+            )
+            .function
+        });
+        Gangs { full: Some((full.function, tile)), narrow, general: general.function, lanes, is_spent }
     }
 
     fn tidy(&self, region: &Item, passes: &str) {

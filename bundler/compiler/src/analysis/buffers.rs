@@ -3,6 +3,9 @@
 use super::address;
 use super::cfg::Cfg;
 use super::guesses::closure;
+use super::rules::is_pure;
+use super::shapes::Shapes;
+use super::slope::step_of;
 use crate::item::{Input, Item};
 use crate::llvm::{Op, Place, Value};
 use crate::{ArgKind, Signature, space};
@@ -62,11 +65,21 @@ pub fn write_only_args(regions: &[Item]) -> Vec<Input> {
     args
 }
 
-/// Whether a loop keeps storing to one place in a buffer, which could wait if no other buffer overlapped it.
-pub fn accumulates_in_memory(cfg: &Cfg) -> bool {
+/// Whether a loop has stores that could wait, to be done once or together, if no other buffer
+/// overlapped theirs: to one place, or along a row of the work-item's own.
+pub fn has_stores_that_could_wait(cfg: &Cfg, shapes: &Shapes) -> bool {
     cfg.loops.iter().any(|range| {
-        let is_fixed = |pointer: Value| {
-            closure([pointer], |part| cfg.is_inside(part, range)).into_iter().all(super::rules::is_pure)
+        let could_wait = |pointer: Value| {
+            let parts = closure([pointer], |part| cfg.is_inside(part, range));
+            let is_counter = |part: &Value| {
+                part.is(Op::LLVMPHI)
+                    && part
+                        .operands()
+                        .into_iter()
+                        .any(|next| step_of(*part, next).is_some_and(|(step, _)| step.is_constant()))
+            };
+            let is_scattered = shapes.of_value(pointer).is_none_or(|shape| shape.stride > 64);
+            parts.iter().all(|part| is_pure(*part) || is_scattered && is_counter(part))
         };
         let stores = range
             .clone()
@@ -74,7 +87,7 @@ pub fn accumulates_in_memory(cfg: &Cfg) -> bool {
             .filter(|store| store.is(Op::LLVMStore));
         stores
             .filter_map(Value::address)
-            .any(|pointer| pointer.ty().address_space() == space::GLOBAL && is_fixed(pointer))
+            .any(|pointer| pointer.ty().address_space() == space::GLOBAL && could_wait(pointer))
     })
 }
 

@@ -90,6 +90,19 @@ impl Cfg {
         predecessors
     }
 
+    /// The blocks that only branches marked as seldom taken lead to.
+    pub fn cold_blocks(&self) -> Vec<bool> {
+        let mut is_cold = vec![true; self.blocks.len()];
+        is_cold[0] = false;
+        for (block, successors) in self.successors.iter().enumerate() {
+            let seldom = self.blocks[block].terminator().unlikely_way();
+            for (way, &next) in successors.iter().enumerate() {
+                is_cold[next] &= is_cold[block] || seldom == Some(way);
+            }
+        }
+        is_cold
+    }
+
     pub fn innermost_loops(&self) -> impl Iterator<Item = &RangeInclusive<usize>> {
         self.loops
             .iter()

@@ -74,7 +74,7 @@ fn candidates(item: &Item, cfg: &Cfg, among: Among) -> (FxHashSet<Value>, FxHash
         let mostly_passes = match plain.check(instruction) {
             Some(Check::Agrees) if instruction.is_equality() => wide,
             Some(Check::Agrees) => wide || !item.uses_dimension(1),
-            Some(Check::Unclamped { .. } | Check::Picks { .. }) => wide,
+            Some(Check::Unclamped { .. } | Check::Unsaturated | Check::Picks { .. }) => wide,
             other => other.is_some(),
         };
         if mostly_passes {

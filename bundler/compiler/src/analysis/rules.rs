@@ -47,6 +47,8 @@ pub fn join(a: Shape, b: Shape) -> Shape {
 pub enum Check {
     /// A minimum, maximum or absolute value leaves `moving` as it is.
     Unclamped { moving: usize },
+    /// An unsigned subtraction that stops at zero does not have to.
+    Unsaturated,
     /// A `select` picks `moving`.
     Picks { moving: usize },
     /// A comparison has one result in all lanes.
@@ -163,6 +165,9 @@ fn checked_stride(instruction: Value, strides: &[i64], width: u32) -> Option<(i6
     // A constant that rules the test out for every gang is not worth it.
     let spans_gang = |period: i64| stride > 0 && period >= stride * i64::from(width);
     match op {
+        Op::LLVMCall if moving == 0 && instruction.intrinsic()? == "usub.sat" => {
+            Some((stride, Check::Unsaturated))
+        }
         Op::LLVMCall => {
             let clamps =
                 matches!(instruction.intrinsic()?.as_str(), "smin" | "smax" | "umin" | "umax" | "abs");

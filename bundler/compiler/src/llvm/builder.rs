@@ -280,6 +280,14 @@ impl Builder {
         self.call(Function(Value(callee)), args)
     }
 
+    pub fn add_atomically(&self, address: Value, value: Value) {
+        let (op, relaxed) = (
+            super::AtomicOp::LLVMAtomicRMWBinOpAdd,
+            llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic,
+        );
+        ffi!(LLVMBuildAtomicRMW(self.0, op, address.0, value.0, relaxed, 0));
+    }
+
     /// Orders all earlier accesses, streaming stores included, before all later ones.
     pub fn fence(&self) {
         let ordering = llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingSequentiallyConsistent;

@@ -423,6 +423,12 @@ impl Value {
         operands
     }
 
+    pub fn with_place_of(self, other: Value) -> Self {
+        use llvm_sys::debuginfo::{LLVMInstructionGetDebugLoc, LLVMInstructionSetDebugLoc};
+        ffi!(LLVMInstructionSetDebugLoc(self.0, LLVMInstructionGetDebugLoc(other.0)));
+        self
+    }
+
     /// The file and line that an instruction came from.
     pub fn place(self) -> Option<(String, u32)> {
         let line = ffi!(LLVMGetDebugLocLine(self.0));

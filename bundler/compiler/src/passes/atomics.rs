@@ -2,12 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use rustc_hash::FxHashMap;
-
 use super::local_atomics::apply;
 use crate::analysis::cfg::Cfg;
-use crate::idioms::{copy_blocks, inlined_sibling, split_before};
-use crate::llvm::{AtomicOp, Builder, Function, Op, Type, Value};
+use crate::idioms::split_before;
+use crate::llvm::{AtomicOp, Builder, Function, Op, Value};
 use crate::space;
 
 /// A minimum or maximum that would change nothing is only a read, which a gang does at once and
@@ -36,16 +34,7 @@ pub fn skip_idle_extremes(function: Function) {
 /// Says whether it changed anything.
 pub fn outline_retries(cfg: &Cfg) -> bool {
     let retries: Vec<_> = cfg.innermost_loops().filter(|range| only_retries(cfg, range)).collect();
-    let mut changed = false;
-    for range in retries {
-        let mut exits =
-            range.clone().flat_map(|block| &cfg.successors[block]).filter(|next| !range.contains(next));
-        if let Some(&exit) = exits.next().filter(|&first| exits.all(|other| other == first)) {
-            outline(cfg, range, exit);
-            changed = true;
-        }
-    }
-    changed
+    super::serial_loops::outline_all(cfg, &retries)
 }
 
 /// Whether the loop goes round only when a swap, of the value last seen at its address, has failed.
@@ -96,48 +85,4 @@ fn field_of(value: Value, index: u32) -> Option<Value> {
 
 fn without_bitcasts(value: Value) -> Value {
     if value.is(Op::LLVMBitCast) { without_bitcasts(value.operand(0)) } else { value }
-}
-
-fn outline(cfg: &Cfg, range: &RangeInclusive<usize>, exit: usize) {
-    let (blocks, exit) = (&cfg.blocks[range.clone()], cfg.blocks[exit]);
-    let before = cfg.blocks[cfg.predecessors()[*range.start()][0]];
-    let results = exit.phis();
-    let mut inputs = Vec::new();
-    for operand in blocks
-        .iter()
-        .flat_map(|block| block.instructions())
-        .chain(results.iter().copied())
-        .flat_map(Value::operands)
-    {
-        // Addresses are passed in too, as local variables have yet to move.
-        let is_outside = operand.is_param()
-            || operand.is_variable()
-            || operand.is_constant_expression()
-            || operand.is_instruction() && !blocks.contains(&operand.block());
-        if is_outside && !inputs.contains(&operand) {
-            inputs.push(operand);
-        }
-    }
-    let types = |values: &[Value]| values.iter().map(|value| value.ty()).collect::<Vec<_>>();
-    let function =
-        inlined_sibling(before.function(), "retry", Type::structure(&types(&results)), &types(&inputs));
-    let (entry, end) = (Builder::at_end(function.add_block("")), Builder::at_end(function.add_block("")));
-    let mut map: FxHashMap<Value, Value> = inputs.iter().copied().zip(function.params()).collect();
-    map.extend([(before, &entry), (exit, &end)].map(|(old, new)| (old.as_value(), new.block().as_value())));
-    copy_blocks(blocks, function, &mut map);
-    let copy_of =
-        |block: crate::llvm::Block| map[&block.as_value()].as_block().expect("a block's copy is a block");
-    entry.jump(copy_of(blocks[0]));
-    let copy_phi = |old: &Value| {
-        let phi = end.phi(old.ty());
-        old.incoming().into_iter().for_each(|(value, from)| {
-            phi.add_incoming(map.get(&value).copied().unwrap_or(value), copy_of(from))
-        });
-        phi
-    };
-    end.ret(Some(end.structure(&results.iter().map(copy_phi).collect::<Vec<_>>())));
-    let caller = Builder::before(before.terminator());
-    let call = caller.call(function, &inputs);
-    (0..).zip(results).for_each(|(index, phi)| phi.replace_and_erase(caller.field(call, index)));
-    before.redirect(blocks[0], exit);
 }

@@ -3,6 +3,8 @@
 //! The fields of a struct, or the channels of a pixel, are each a strided access or a gather on their
 //! own. Together they are contiguous across the gang, or at least one access a lane.
 
+use std::ops::Range;
+
 use crate::analysis::address::{self, Linear};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shapes::Shapes;
@@ -20,6 +22,8 @@ struct Group {
     stride: Option<i64>,
     /// With their offsets from the first, in program order.
     members: Vec<(Value, i64)>,
+    /// The bytes nearby, as offsets, that others have written since the first member.
+    overwritten: Vec<Range<i64>>,
 }
 
 /// `are_distinct` says whether two objects cannot overlap. Says whether it may have changed anything.
@@ -34,22 +38,21 @@ pub fn merge_accesses(cfg: &Cfg, shapes: &Shapes, are_distinct: impl Fn(Value, V
             }
             let new = Group::starting_at(instruction, shapes);
             let home = new.as_ref().and_then(|new| open.iter().position(|group| group.takes(new)));
+            let own = home.map(|home| open.remove(home)).map(|group| group.with(instruction)).or(new);
+            // Earlier stores of a group will move down to here.
+            let moved = own
+                .iter()
+                .filter(|own| own.stores())
+                .flat_map(|own| own.members.iter().map(|&(store, _)| store));
+            let here: Vec<Value> = moved.chain([instruction]).collect();
             let object = instruction.address().and_then(address::object);
-            let blocks = |group: &Group| {
+            let must_close = |group: &mut Group| {
                 let is_apart =
                     object.zip(address::object(group.first.base)).is_some_and(|(a, b)| are_distinct(a, b));
-                (writes || group.stores()) && !is_apart
+                (writes || group.stores()) && !is_apart && !here.iter().all(|&access| group.lets_pass(access))
             };
-            let mut index = 0..;
-            let joined = home.map(|home| open[home].members[0].0);
-            groups.extend(open.extract_if(.., |group| index.next() != home && blocks(group)));
-            match (new, open.iter_mut().find(|group| Some(group.members[0].0) == joined)) {
-                (Some(new), Some(group)) => group
-                    .members
-                    .push((instruction, new.first.constant.wrapping_sub(group.first.constant).into())),
-                (Some(new), None) => open.push(new),
-                _ => {}
-            }
+            groups.extend(open.extract_if(.., must_close));
+            open.extend(own);
             if open.len() > MAX_OPEN_GROUPS {
                 groups.push(open.remove(0));
             }
@@ -75,6 +78,7 @@ impl Group {
             first: Linear::of(address, layout),
             stride,
             members: vec![(access, 0)],
+            overwritten: Vec::new(),
         })
     }
 
@@ -82,21 +86,56 @@ impl Group {
         self.members[0].0.is(Op::LLVMStore)
     }
 
+    /// The bytes that an access touches, if it is a constant away from the group.
+    fn footprint(&self, access: Value) -> Option<Range<i64>> {
+        let layout = access.block().function().layout();
+        let linear = Linear::of(access.address()?, layout);
+        let offset = i64::from(linear.constant.wrapping_sub(self.first.constant));
+        let is_near = self.first.differs_by_a_constant_from(&linear) && offset.abs() < 1 << 19;
+        is_near.then(|| offset..offset + layout.size(access.accessed_type()) as i64)
+    }
+
+    fn element_bytes(&self) -> i64 {
+        let first = self.members[0].0;
+        first.block().function().layout().size(first.accessed_type()) as i64
+    }
+
+    fn touches(&self, bytes: &Range<i64>) -> bool {
+        self.members.iter().any(|&(_, offset)| overlap(&(offset..offset + self.element_bytes()), bytes))
+    }
+
     fn takes(&self, new: &Self) -> bool {
         let (ours, theirs) = (self.members[0].0, new.members[0].0);
-        let offset = i64::from(new.first.constant.wrapping_sub(self.first.constant));
-        let bytes = ours.block().function().layout().size(ours.accessed_type()) as i64;
+        let is_free = |bytes: Range<i64>| {
+            bytes.start % self.element_bytes() == 0
+                && !self.touches(&bytes)
+                && !self.overwritten.iter().any(|written| overlap(written, &bytes))
+        };
         ours.op() == theirs.op()
             && ours.accessed_type() == theirs.accessed_type()
-            && self.first.differs_by_a_constant_from(&new.first)
-            && offset % bytes == 0
-            && offset.abs() < 1 << 19
-            && self.members.iter().all(|&(_, known)| known != offset)
+            && self.footprint(theirs).is_some_and(is_free)
+    }
+
+    fn with(mut self, access: Value) -> Self {
+        self.members.push((access, self.footprint(access).expect("the group takes it").start));
+        self
+    }
+
+    /// Whether the group can stay open across another access to the same object.
+    fn lets_pass(&mut self, access: Value) -> bool {
+        let Some(bytes) = self.footprint(access).filter(|_| !access.is_atomic() && !access.is_volatile())
+        else {
+            return false;
+        };
+        if self.stores() {
+            return !self.touches(&bytes);
+        }
+        self.overwritten.push(bytes);
+        true
     }
 
     fn merge(&self) {
-        let first = self.members[0].0;
-        let bytes = first.block().function().layout().size(first.accessed_type()) as i64;
+        let bytes = self.element_bytes();
         let is_packed = |stride: &i64| {
             (1..=MAX_STRIDE_ELEMENTS * bytes).contains(stride)
                 && (*stride <= 4 * bytes || bytes < 4 || stride.count_ones() == 1)
@@ -140,4 +179,8 @@ impl Group {
         }
         accesses
     }
+}
+
+fn overlap(a: &Range<i64>, b: &Range<i64>) -> bool {
+    a.start < b.end && b.start < a.end
 }

@@ -2,6 +2,7 @@
 
 pub mod atomics;
 pub mod barriers;
+pub mod counters;
 pub mod global_ids;
 pub mod inductions;
 pub mod late_loads;
@@ -14,6 +15,7 @@ pub mod narrow;
 pub mod printf;
 pub mod private_arrays;
 pub mod rows;
+pub mod serial_loops;
 pub mod spent;
 pub mod streams;
 pub mod together;

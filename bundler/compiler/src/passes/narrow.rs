@@ -25,6 +25,10 @@ impl Range {
         self.0 >= 0 && self.1 <= u16::MAX.into()
     }
 
+    fn extend(self, builder: &Builder, narrow: Value, to: Type) -> Value {
+        builder.cast(if self.fits_unsigned() { Op::LLVMZExt } else { Op::LLVMSExt }, narrow, to)
+    }
+
     fn corners(self, other: Self, apply: impl Fn(i64, i64) -> i64) -> Option<Self> {
         Self::spanning([
             apply(self.0, other.0),
@@ -40,6 +44,8 @@ struct Narrower {
     /// For the 32-bit values that fit in 16 bits, signed or unsigned.
     ranges: FxHashMap<Value, Range>,
     narrowed: FxHashMap<Value, Value>,
+    /// For sums that are too wide themselves: a wide term, and the narrow sum of the others.
+    partial_sums: FxHashMap<Value, (Value, Value, Range)>,
 }
 
 /// Says whether it changed anything.
@@ -51,6 +57,12 @@ pub fn narrow_integers(cfg: &Cfg, shapes: &Shapes) -> bool {
         if instruction.is(Op::LLVMICmp) && shapes.of_value(instruction).is_none() {
             replaced.extend(narrower.comparison(instruction, &builder).map(|new| (instruction, new)));
         }
+        if instruction.is(Op::LLVMAdd)
+            && instruction.ty().int_bits() == 32
+            && shapes.of_value(instruction).is_none()
+        {
+            replaced.extend(narrower.partial_sum(instruction, &builder).map(|new| (instruction, new)));
+        }
         let range = (instruction.ty().int_bits() == 32).then(|| narrower.derive(instruction)).flatten();
         let Some(range) = range.filter(|range| range.fits_signed() || range.fits_unsigned()) else {
             continue;
@@ -59,8 +71,7 @@ pub fn narrow_integers(cfg: &Cfg, shapes: &Shapes) -> bool {
         narrower.ranges.insert(instruction, range);
         narrower.narrowed.insert(instruction, narrow);
         if !instruction.is_cast() && shapes.of_value(instruction).is_none() {
-            let op = if range.fits_unsigned() { Op::LLVMZExt } else { Op::LLVMSExt };
-            replaced.push((instruction, builder.cast(op, narrow, instruction.ty())));
+            replaced.push((instruction, range.extend(&builder, narrow, instruction.ty())));
         }
     }
     replaced.iter().for_each(|&(old, new)| old.replace_uses(new));
@@ -170,6 +181,24 @@ impl Narrower {
             },
             _ => builder.binary(op, operand(0), operand(1)),
         }
+    }
+
+    /// Adds the narrow terms of `wide + a + b` up first.
+    fn partial_sum(&mut self, sum: Value, builder: &Builder) -> Option<Value> {
+        let side = (0..2).find(|&side| {
+            self.range(sum.operand(side)).is_some() && self.range(sum.operand(1 - side)).is_none()
+        })?;
+        let (wide, range, term) =
+            (sum.operand(1 - side), self.range(sum.operand(side))?, self.narrow(sum.operand(side), builder));
+        let earlier = self.partial_sums.get(&wide).filter(|_| wide.users().len() == 1);
+        let joined = earlier.and_then(|&(rest, so_far, known)| {
+            let range = known
+                .corners(range, |a, b| a + b)
+                .filter(|range| range.fits_signed() || range.fits_unsigned())?;
+            Some((rest, builder.add(so_far, term), range))
+        });
+        self.partial_sums.insert(sum, joined.unwrap_or((wide, term, range)));
+        joined.map(|(rest, narrow, range)| builder.add(rest, range.extend(builder, narrow, sum.ty())))
     }
 
     fn comparison(&self, comparison: Value, builder: &Builder) -> Option<Value> {

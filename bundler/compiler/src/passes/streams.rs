@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use crate::analysis::address::Linear;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shapes::Shapes;
 use crate::analysis::slope::slope_in_loop;
@@ -14,7 +15,7 @@ const MIN_PREFETCHED_STEP: u64 = 1024;
 const TURNS_AHEAD: i64 = 4;
 
 /// The loop's plain loads, each with the bytes by which a turn moves it, computed before the loop.
-fn walking_loads(cfg: &Cfg, range: &RangeInclusive<usize>) -> Vec<(Value, Value)> {
+pub fn walking_loads(cfg: &Cfg, range: &RangeInclusive<usize>) -> Vec<(Value, Value)> {
     let before = Builder::before(cfg.blocks[cfg.predecessors()[*range.start()][0]].terminator());
     let loads = range
         .clone()
@@ -55,13 +56,19 @@ pub fn unroll_row_walks(cfg: &Cfg, shapes: &Shapes) -> bool {
 /// have changed anything.
 pub fn prefetch_column_walks(cfg: &Cfg, shapes: &Shapes) -> bool {
     for range in cfg.innermost_loops() {
-        for (load, step) in walking_loads(cfg, range) {
+        let mut streams: Vec<Linear> = Vec::new();
+        for (load, step) in walking_loads(cfg, range).into_iter().filter(|_| !is_short(cfg, range)) {
             let (address, builder) = (load.operand(0), Builder::before(load));
             let is_contiguous = shapes
                 .of_value(address)
                 .is_some_and(|shape| shape.stride == builder.layout().size(load.ty()) as i64);
             let is_far = step.as_int().is_none_or(|step| step.unsigned_abs() >= MIN_PREFETCHED_STEP);
-            if is_contiguous && is_far && address.ty().address_space() == space::GLOBAL {
+            let stream = Linear::of(address, builder.layout());
+            let is_known = streams.iter().any(|known| {
+                known.differs_by_a_constant_from(&stream) && known.constant.abs_diff(stream.constant) < 64
+            });
+            if is_contiguous && is_far && !is_known && address.ty().address_space() == space::GLOBAL {
+                streams.push(stream);
                 let ahead = builder.offset(address, builder.mul(step, step.ty().constant(TURNS_AHEAD)));
                 let [read, keep_close, data] = [0, 3, 1].map(|option| Type::int(32).constant(option));
                 builder.intrinsic("prefetch", &[ahead.ty()], &[ahead, read, keep_close, data]);
@@ -69,4 +76,10 @@ pub fn prefetch_column_walks(cfg: &Cfg, shapes: &Shapes) -> bool {
         }
     }
     !cfg.loops.is_empty()
+}
+
+/// Whether the loop counts up to a small constant, as over the rows of a filter.
+fn is_short(cfg: &Cfg, range: &RangeInclusive<usize>) -> bool {
+    let test = cfg.blocks[*range.end()].terminator().condition().filter(|test| test.is(Op::LLVMICmp));
+    test.and_then(|test| test.operand(1).as_int()).is_some_and(|bound| bound.abs() <= 4 * TURNS_AHEAD)
 }

@@ -14,6 +14,9 @@ impl Widener<'_> {
         }
         let operands: Vec<Value> =
             instruction.operands().into_iter().map(|operand| self.base(operand)).collect();
+        if self.shapes.check(instruction) == Some(Check::Unsaturated) {
+            return builder.sub(operands[0], operands[1]);
+        }
         let is_uniform =
             stride == 0 && instruction.operands().into_iter().all(|operand| self.shapes.is_uniform(operand));
         let is_hoisted = builder.block() == builder.function().entry();
@@ -85,6 +88,11 @@ impl Widener<'_> {
                     keeps(self.last(operand(moving))),
                     self.does_not_wrap(operand(moving), is_signed),
                 ])
+            }
+            Check::Unsaturated => {
+                let ends = [self.base(operand(0)), self.last(operand(0))]
+                    .map(|end| builder.ule(self.base(operand(1)), end));
+                builder.all_of(ends.into_iter().chain([self.does_not_wrap(operand(0), false)]))
             }
             Check::Agrees => self.comparison_agrees(instruction),
             Check::OneQuotient => {

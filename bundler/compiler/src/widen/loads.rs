@@ -1,7 +1,7 @@
 //! Loads: contiguous, strided or gathered.
 
 use super::Widener;
-use super::places::{Access, Row, Scattered};
+use super::places::{Access, Row};
 use crate::llvm::{Builder, Type, Value};
 
 /// Up to this many elements are read for each one that a lane wants.
@@ -26,11 +26,15 @@ impl Widener<'_> {
                     None => "a gather: the address does not step evenly from one work-item to the next",
                 },
             );
-            return Some(self.gather(access, pointer));
+            return Some(self.gather(load, access));
         };
         let has_gather = self.has_gather(access);
-        let args = [row.first, row.valid, self.mask_or_all(), self.pointers(pointer)];
-        Some(self.builder.enclosed(access.wide_type(), args, |builder, [first, valid, mask, pointers]| {
+        let scattered = self.scattered(load, !has_gather);
+        let may_often_fail = self.may_often_fail(pointer);
+        let [base, indices, idle] = scattered.parts();
+        let args = [row.first, row.valid, self.mask_or_all(), base, indices, idle];
+        Some(self.builder.enclosed(access.wide_type(), args, |builder, [first, valid, mask, parts @ ..]| {
+            let scattered = scattered.with_parts(parts);
             let is_contiguous = row.stride.abs() == access.bytes;
             let is_safe = row.stride == 0 || is_contiguous && (access.is_owned || access.has_masked_form);
             // What lies between two active lanes is in the same object.
@@ -46,16 +50,12 @@ impl Widener<'_> {
                     true => masked_load(builder, access, first, row.stride, mask),
                     false => covering_load(builder, access, first, row.stride),
                 };
-            let slow = || match has_gather {
-                true => gather_instruction(builder, access, pointers, mask),
-                false => builder.outlined(
-                    &format!("gather{}", access.align),
-                    access.wide_type(),
-                    [pointers, mask],
-                    |builder, [pointers, mask]| {
-                        Some(load_each(builder, access, access.harmless_addresses(builder, pointers, mask)))
-                    },
-                ),
+            let slow = || match () {
+                () if has_gather => gather_instruction(builder, access, scattered.pointers(builder), mask),
+                () if may_often_fail => {
+                    load_each(builder, access, scattered.addresses(builder, access, mask))
+                }
+                () => shared_gather(builder, access, scattered.pointers(builder), mask),
             };
             Some(builder.choose(is_plain, fast, slow))
         }))
@@ -78,23 +78,25 @@ impl Widener<'_> {
             && !(access.ty.is_vector() && access.ty.scalar().is_pointer())
     }
 
-    fn gather(&self, access: Access, pointer: Value) -> Value {
-        let builder = &self.builder;
-        let is_regular =
-            self.mask.is_none() && self.shapes.of_value(pointer).is_some_and(|shape| !shape.checked);
-        if self.has_gather(access) && !is_regular {
-            return gather_instruction(builder, access, self.pointers(pointer), self.mask_or_all());
+    fn gather(&self, load: Value, access: Access) -> Value {
+        // The instruction is far shorter, which is all that counts in code that seldom runs.
+        if self.has_gather(access) && (self.isa.prefer_gather || self.is_cold[self.block]) {
+            let pointers = self.scattered(load, false).pointers(&self.builder);
+            return gather_instruction(&self.builder, access, pointers, self.mask_or_all());
         }
-        let addresses = match (self.mask, self.indexed_in_object(pointer)) {
-            (None, _) => self.addresses(pointer),
-            (Some(mask), Some(scattered)) if scattered.base_is_readable => {
-                let indices = builder.select(mask, scattered.indices, scattered.indices.ty().zero());
-                Scattered { indices, ..scattered }.addresses(builder)
-            }
-            (Some(mask), _) => access.harmless_addresses(builder, self.pointers(pointer), mask),
-        };
-        load_each(builder, access, addresses)
+        load_each(&self.builder, access, self.addresses(load, access))
     }
+}
+
+fn shared_gather(builder: &Builder, access: Access, pointers: Value, mask: Value) -> Value {
+    builder.outlined(
+        &format!("gather{}", access.align),
+        access.wide_type(),
+        [pointers, mask],
+        |builder, [pointers, mask]| {
+            Some(load_each(builder, access, access.addresses(builder, pointers, mask)))
+        },
+    )
 }
 
 /// Reads from the lowest lane to the highest and no further, in two parts if that is no power of two.

@@ -8,6 +8,7 @@ mod checks;
 mod control;
 mod loads;
 mod places;
+mod scattered;
 mod serial;
 mod stores;
 mod transpose;
@@ -62,6 +63,7 @@ struct Widener<'a> {
     isa: Isa,
     builder: Builder,
     lanes: FxHashMap<Value, Lanes>,
+    is_cold: Vec<bool>,
     /// The new block for each of the scalar code's.
     starts: Vec<Block>,
     /// For each block that may run without the whole gang, a slot with the work-items that wait there.
@@ -135,6 +137,7 @@ pub fn widen(item: &Item, cfg: &Cfg, version: &Version, isa: Isa) -> Gang {
         isa,
         lanes: FxHashMap::default(),
         starts: cfg.blocks.iter().map(|_| function.add_block("")).collect(),
+        is_cold: cfg.cold_blocks(),
         waiting: Vec::new(),
         phi_slots: FxHashMap::default(),
         gang_mask,
@@ -206,8 +209,15 @@ impl Widener<'_> {
         self.shapes.frontiers.is_convergent(self.block)
     }
 
+    /// The general version runs just where the tests of shapes have failed.
+    fn may_often_fail(&self, pointer: Value) -> bool {
+        self.version.guesses.is_none() && self.shapes.of_value(pointer).is_some_and(|shape| shape.checked)
+    }
+
     fn remark(&mut self, instruction: Value, text: &str) {
-        self.remarks.insert(Remark { place: instruction.place(), text: text.to_owned() });
+        if !self.is_cold[self.block] {
+            self.remarks.insert(Remark { place: instruction.place(), text: text.to_owned() });
+        }
     }
 
     fn widen_instruction(&mut self, instruction: Value) {

@@ -29,7 +29,7 @@ impl Widener<'_> {
                     None => "a scatter: the address does not step evenly from one work-item to the next",
                 },
             );
-            return self.scatter(access, self.vector(value), pointer);
+            return self.scatter(store, access);
         };
         let (builder, register_bytes) = (&self.builder, self.isa.vector_bits / 8);
         let may_stream = self.mask.is_none()
@@ -37,66 +37,69 @@ impl Widener<'_> {
             && address::object(pointer).is_some_and(|object| self.version.streamed.contains(&object));
         let streaming =
             if may_stream { self.base(self.item.param(Input::Streaming)) } else { Type::bool().zero() };
+        let (scattered, may_often_fail) = (self.scattered(store, true), self.may_often_fail(pointer));
+        let [base, indices, idle] = scattered.parts();
         let args =
-            [self.vector(value), row.first, row.valid, self.mask_or_all(), self.pointers(pointer), streaming];
-        builder.enclosed(Type::void(), args, |builder, [vector, first, valid, mask, pointers, streaming]| {
-            let in_memory_order =
-                |vector| if row.stride < 0 { access.reversed(builder, vector) } else { vector };
-            let lowest = access.lowest(builder, first, row.stride);
-            let (ordered, element_mask) =
-                (in_memory_order(vector), builder.stretch(in_memory_order(mask), access.ty.lanes()));
-            let write = |vector| {
-                builder.store(vector, lowest).set_align(access.align);
-            };
-            let whole = || {
-                let is_aligned = || {
-                    builder.is_zero(
-                        builder.and_constant(builder.address_bits(lowest), i64::from(register_bytes) - 1),
-                    )
+            [self.vector(value), row.first, row.valid, self.mask_or_all(), streaming, base, indices, idle];
+        builder.enclosed(
+            Type::void(),
+            args,
+            |builder, [vector, first, valid, mask, streaming, parts @ ..]| {
+                let scattered = scattered.with_parts(parts);
+                let in_memory_order =
+                    |vector| if row.stride < 0 { access.reversed(builder, vector) } else { vector };
+                let lowest = access.lowest(builder, first, row.stride);
+                let (ordered, element_mask) =
+                    (in_memory_order(vector), builder.stretch(in_memory_order(mask), access.ty.lanes()));
+                let write = |vector| {
+                    builder.store(vector, lowest).set_align(access.align);
                 };
-                let streams = if may_stream { builder.and(streaming, is_aligned()) } else { streaming };
-                builder.either(
-                    streams,
-                    || builder.store(ordered, lowest).set_align(register_bytes).set_streaming(),
-                    || write(ordered),
-                );
-            };
-            let each = || {
-                builder.outlined(
-                    &format!("scatter{}", access.align),
-                    Type::void(),
-                    [vector, pointers, mask],
-                    |builder, [vector, pointers, mask]| {
-                        store_each(
-                            builder,
-                            access,
-                            vector,
-                            access.harmless_addresses(builder, pointers, mask),
-                        );
-                        None
-                    },
-                );
-            };
-            let masked = || {
-                builder
-                    .intrinsic("masked.store", &[ordered.ty(), lowest.ty()], &[ordered, lowest, element_mask])
-                    .set_argument_align(1, access.align);
-            };
-            // Masked stores are slow on many processors that have them.
-            let contiguous = || match () {
-                () if mask.is_all_ones() => whole(),
-                () if access.has_masked_form && self.isa.mask_registers => masked(),
-                () if access.is_owned => write(builder.select(
-                    element_mask,
-                    ordered,
-                    builder.load(ordered.ty(), lowest).set_align(access.align),
-                )),
-                () if access.has_masked_form => builder.either(builder.all(mask), whole, masked),
-                () => builder.either(builder.all(mask), whole, each),
-            };
-            builder.fork(valid, contiguous, each).inspect(|branch| branch.set_likely());
-            None
-        });
+                let whole = || {
+                    let is_aligned = || {
+                        builder.is_zero(
+                            builder.and_constant(builder.address_bits(lowest), i64::from(register_bytes) - 1),
+                        )
+                    };
+                    let streams = if may_stream { builder.and(streaming, is_aligned()) } else { streaming };
+                    builder.either(
+                        streams,
+                        || builder.store(ordered, lowest).set_align(register_bytes).set_streaming(),
+                        || write(ordered),
+                    );
+                };
+                let each = || shared_scatter(builder, access, vector, scattered.pointers(builder), mask);
+                let failed = || {
+                    if may_often_fail {
+                        store_each(builder, access, vector, scattered.addresses(builder, access, mask))
+                    } else {
+                        each()
+                    }
+                };
+                let masked = || {
+                    builder
+                        .intrinsic(
+                            "masked.store",
+                            &[ordered.ty(), lowest.ty()],
+                            &[ordered, lowest, element_mask],
+                        )
+                        .set_argument_align(1, access.align);
+                };
+                // Masked stores are slow on many processors that have them.
+                let contiguous = || match () {
+                    () if mask.is_all_ones() => whole(),
+                    () if access.has_masked_form && self.isa.mask_registers => masked(),
+                    () if access.is_owned => write(builder.select(
+                        element_mask,
+                        ordered,
+                        builder.load(ordered.ty(), lowest).set_align(access.align),
+                    )),
+                    () if access.has_masked_form => builder.either(builder.all(mask), whole, masked),
+                    () => builder.either(builder.all(mask), whole, each),
+                };
+                builder.fork(valid, contiguous, failed).inspect(|branch| branch.set_likely());
+                None
+            },
+        );
     }
 
     /// Where lanes write one place, the last wins, as it would one at a time.
@@ -114,25 +117,30 @@ impl Widener<'_> {
         )
     }
 
-    fn scatter(&self, access: Access, vector: Value, pointer: Value) {
-        let builder = &self.builder;
+    fn scatter(&self, store: Value, access: Access) {
+        let (builder, vector) = (&self.builder, self.vector(store.operand(0)));
         if self.isa.scatter && !access.ty.is_vector() && access.bytes >= 4 {
-            let pointers = self.pointers(pointer);
+            let pointers = self.scattered(store, false).pointers(builder);
+            let args = [vector, pointers, self.mask_or_all()];
             builder
-                .intrinsic(
-                    "masked.scatter",
-                    &[vector.ty(), pointers.ty()],
-                    &[vector, pointers, self.mask_or_all()],
-                )
+                .intrinsic("masked.scatter", &[vector.ty(), pointers.ty()], &args)
                 .set_argument_align(1, access.align);
-            return;
+        } else {
+            store_each(builder, access, vector, self.addresses(store, access));
         }
-        let addresses = match self.mask {
-            Some(mask) => access.harmless_addresses(builder, self.pointers(pointer), mask),
-            None => self.addresses(pointer),
-        };
-        store_each(builder, access, vector, addresses);
     }
+}
+
+fn shared_scatter(builder: &Builder, access: Access, vector: Value, pointers: Value, mask: Value) {
+    builder.outlined(
+        &format!("scatter{}", access.align),
+        Type::void(),
+        [vector, pointers, mask],
+        |builder, [vector, pointers, mask]| {
+            store_each(builder, access, vector, access.addresses(builder, pointers, mask));
+            None
+        },
+    );
 }
 
 fn store_each(builder: &Builder, access: Access, vector: Value, addresses: Vec<Value>) {

@@ -9,25 +9,33 @@ use clbake_format::abi::{Geometry, STATUS_OK, launch};
 use self::sweep::Sweep;
 use crate::item::{Input, Item, NARROW_ID_LIMIT, image_descriptor_bytes};
 use crate::llvm::{Builder, Function, Place, Type, Value};
+use crate::passes::counters::Counters;
 use crate::plan::{Axes, Tile};
 use crate::{ArgKind, Signature};
 
-/// The code that runs one region for part of a row.
-pub enum Runner {
-    /// The region's own function, for one work-item.
-    Single,
-    /// `general` runs up to `lanes` work-items. `full` runs a whole tile, or declines to.
-    /// `is_spent` says whether the row may end before a work-item.
-    Gangs { general: Function, lanes: u32, full: Option<(Function, Tile)>, is_spent: Option<Function> },
+/// The functions that run one region for part of a row, from the fastest to the most general.
+#[derive(Clone, Copy)]
+pub struct Gangs {
+    /// Runs a whole tile, or declines to.
+    pub full: Option<(Function, Tile)>,
+    /// Runs `lanes` work-items, or declines to. It is there for groups narrower than a tile.
+    pub narrow: Option<Function>,
+    /// Runs up to `lanes` work-items.
+    pub general: Function,
+    pub lanes: u32,
+    /// Says whether the row may end before a work-item.
+    pub is_spent: Option<Function>,
 }
 
 /// One version of a kernel.
 pub struct Body {
-    pub regions: Vec<(Item, Runner)>,
+    /// A region with no gangs runs one work-item at a time.
+    pub regions: Vec<(Item, Option<Gangs>)>,
     /// The types of the values that a group keeps across barriers.
     pub kept: Vec<Type>,
     pub axes: Axes,
     pub streams: bool,
+    pub counters: Option<Counters>,
 }
 
 /// What [`Input::SeatCount`] may exceed a group's size by.
@@ -79,7 +87,15 @@ pub fn wrap(
     let start = builder.new_block("groups");
     builder.branch(builder.ult(first_group, end_group), start, finish);
     builder.go_to(start);
+    let shadowed_bytes = body.counters.map_or(Type::int(32).zero(), |counters| {
+        let work_items = launch
+            .local_size
+            .into_iter()
+            .fold(builder.sub(end_group, first_group), |all, size| builder.mul(all, size));
+        counters.begin(&builder, scratch, launch.has(&builder, launch::DISJOINT_BUFFERS), work_items)
+    });
     let wrapper = Wrapper {
+        shadowed_bytes,
         args: read_args(&builder, args, scratch, kernel, signature),
         kept: body.kept.iter().map(|&ty| builder.slot(ty)).collect(),
         next_region: builder.slot(Type::int(32)),
@@ -90,6 +106,9 @@ pub fn wrap(
         body,
     };
     wrapper.for_each_group(first_group, end_group);
+    if let Some(counters) = body.counters {
+        counters.finish(&builder, scratch, shadowed_bytes, wrapper.args[counters.arg]);
+    }
     if body.streams {
         builder.if_then(wrapper.launch.has(&builder, launch::STREAMING), || builder.fence());
     }
@@ -168,6 +187,7 @@ struct Wrapper<'a> {
     context: Value,
     kept: Vec<Value>,
     next_region: Value,
+    shadowed_bytes: Value,
 }
 
 /// One work-group, in the type that the body's ids have.

@@ -2,9 +2,9 @@
 
 use clbake_format::abi::launch;
 
-use super::{Group, Runner, Wrapper};
+use super::{Gangs, Group, Wrapper};
 use crate::item::{Input, Item};
-use crate::llvm::{Function, Value};
+use crate::llvm::{Function, Type, Value};
 use crate::plan::Tile;
 
 pub(super) struct Sweep<'a> {
@@ -15,31 +15,22 @@ pub(super) struct Sweep<'a> {
 }
 
 impl Sweep<'_> {
-    pub fn run(&self, runner: &Runner) {
+    pub fn run(&self, gangs: &Option<Gangs>) {
         let builder = self.wrapper.builder;
         let [across, down, deep] = self.wrapper.body.axes.map(|axis| self.group.extent[axis]);
-        let rows = if let Runner::Gangs { full: Some((_, tile)), .. } = runner { tile.rows } else { 1 };
+        let rows = gangs.and_then(|gangs| gangs.full).map_or(1, |(_, tile)| tile.rows);
         builder.count_up(deep, 1, |z| {
-            builder.count_up(down, rows.into(), |y| match *runner {
-                Runner::Single => builder.count_up(across, 1, |x| {
+            builder.count_up(down, rows.into(), |y| match *gangs {
+                Some(gangs) => self.run_row(gangs, [y, z]),
+                None => builder.count_up(across, 1, |x| {
                     self.call(self.region.function, [x, y, z], 1, None);
                 }),
-                Runner::Gangs { general, lanes, full, is_spent } => {
-                    self.run_row(general, lanes, full, is_spent, [y, z])
-                }
             });
         });
     }
 
     /// Goes along a row, or a tile's worth of rows, with full gangs wherever they will run.
-    fn run_row(
-        &self,
-        general: Function,
-        lanes: u32,
-        full: Option<(Function, Tile)>,
-        is_spent: Option<Function>,
-        [y, z]: [Value; 2],
-    ) {
+    fn run_row(&self, Gangs { full, narrow, general, lanes, is_spent }: Gangs, [y, z]: [Value; 2]) {
         let builder = self.wrapper.builder;
         let [across, down, _] = self.wrapper.body.axes.map(|axis| self.group.extent[axis]);
         let number = |value: u32| y.ty().constant(value.into());
@@ -90,12 +81,13 @@ impl Sweep<'_> {
         }
         builder.go_to(partial);
         builder.count_up(rows, 1, |row| {
-            self.call(
-                general,
-                [x, builder.add(y, row).set_no_signed_wrap(), z],
-                lanes,
-                Some(builder.sub(across, x)),
-            );
+            let (at, left) = ([x, builder.add(y, row).set_no_signed_wrap(), z], builder.sub(across, x));
+            let (no, fits) = (Type::bool().zero(), builder.ule(number(lanes), left));
+            let ran = narrow
+                .map_or(no, |narrow| builder.choose(fits, || self.call(narrow, at, lanes, None), || no));
+            builder.if_then(builder.not(ran), || {
+                self.call(general, at, lanes, Some(left));
+            });
         });
         advance(lanes, start);
         builder.go_to(done);
@@ -131,6 +123,7 @@ impl Sweep<'_> {
             Input::LocalMemory => builder.in_space(self.wrapper.scratch, param.ty().address_space()),
             Input::Context => self.wrapper.context,
             Input::Streaming => launch.has(builder, launch::STREAMING),
+            Input::ShadowedBytes => self.wrapper.shadowed_bytes,
             Input::Seat if has_barriers => {
                 builder.add(x, builder.mul(across, builder.add(y, builder.mul(down, z))))
             }

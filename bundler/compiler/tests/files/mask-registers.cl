@@ -1,5 +1,5 @@
 // isa: avx512
-// has: masked.store.v64i8
+// has: masked.store.v32i8
 // has: masked.scatter
 kernel void clip(global char *x, global int *marks) {
     char value = x[get_global_id(0)];

@@ -2,8 +2,11 @@
 //!
 //! It looks only at the code and the ISA, so that builds are reproducible.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+mod work;
 
+use rustc_hash::FxHashSet;
+
+use self::work::Work;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::guesses::Guesses;
 use crate::analysis::shapes::{Among, Shapes};
@@ -78,6 +81,9 @@ pub struct Limits {
     /// The most work-items that a row of a group is likely to have.
     pub width: u32,
     pub rows: u32,
+    /// Whether groups may well be narrower than that, and how wide a gang should then be at most.
+    pub may_be_narrower: bool,
+    pub narrow_width: u32,
     /// Whether the rows of a gang have seats of their own.
     pub rows_have_seats: bool,
 }
@@ -106,6 +112,8 @@ impl Limits {
         Self {
             width: 1 << width.clamp(4, MAX_WIDTH).ilog2(),
             rows: 1 << rows.clamp(1, 4).ilog2(),
+            may_be_narrower: !ignores_groups && (has_barriers || signature.required_local_size.is_none()),
+            narrow_width: if !ignores_groups && usual[1] > 1 { 8 } else { MAX_WIDTH },
             rows_have_seats: has_barriers,
         }
     }
@@ -146,14 +154,11 @@ pub fn choose_tile(
     let among = Among::Gang { axis: axes[0], width, checks: true };
     let guesses = Guesses::of(region, cfg, among);
     let shapes = Shapes::of(region, cfg, among, &guesses.assumed);
-    let size = cfg
-        .instructions()
-        .filter(|&value| !value.is_terminator() && shapes.of_value(value).is_none())
-        .map(words)
-        .sum::<u32>();
+    let work = Work::of(cfg, &shapes);
+    let affordable = 1 << (MAX_WIDENED_SIZE / work.size.max(1)).clamp(1, 8).ilog2();
     // Spills cost less than idle units do, so a gang may ask for somewhat more registers than there are.
-    let by_registers = isa.vector_registers * 3 / 2 / pressure(cfg, &shapes).max(1);
-    let registers = 1 << by_registers.min(MAX_WIDENED_SIZE / size.max(1)).clamp(1, 8).ilog2();
+    let registers =
+        (1 << (isa.vector_registers * 5 / work.quarter_registers).clamp(1, 8).ilog2()).min(affordable);
     let may_share = [Optimisation::Rows, Optimisation::Guesses, Optimisation::CheckedShapes]
         .iter()
         .all(|needed| needed.is_on(settings));
@@ -164,64 +169,19 @@ pub fn choose_tile(
     {
         return Tile { width, rows: (registers * lanes / width).min(limits.rows) };
     }
-    Tile { width: (registers.min(4) * lanes).min(limits.width), rows: 1 }
-}
-
-/// The 32-bit words that one lane of a value takes.
-fn words(value: Value) -> u32 {
-    let ty = if value.is(Op::LLVMStore) { value.accessed_type() } else { value.ty() };
-    if ty.is_void() || ty.is_aggregate() || ty.is_pointer() {
-        1
-    } else {
-        (value.block().function().layout().bits(ty) as u32).div_ceil(32)
-    }
-}
-
-/// The most registers alive at once in the deepest loops, for a gang of one register.
-fn pressure(cfg: &Cfg, shapes: &Shapes) -> u32 {
-    let instructions: Vec<Value> = cfg.instructions().collect();
-    let times: FxHashMap<Value, usize> = instructions.iter().copied().zip(0..).collect();
-    let is_held = |value: Value| {
-        !value.ty().is_void()
-            && !value.ty().is_pointer()
-            && !value.is_cast()
-            && shapes.of_value(value).is_none()
-    };
-    let hottest = instructions
-        .iter()
-        .filter(|&&value| is_held(value))
-        .map(|&value| cfg.depth[cfg.position_of(value)])
-        .max()
-        .unwrap_or(0);
-    let is_hot = |value: Value| cfg.depth[cfg.position_of(value)] == hottest;
-    let mut changes = vec![0i64; instructions.len() + 1];
-    for (born, &value) in instructions.iter().enumerate().filter(|&(_, &value)| is_held(value)) {
-        let last_use = |user: Value| {
-            let at = cfg.position_of(user);
-            let around = cfg.loops.iter().find(|range| {
-                range.contains(&at)
-                    && (!cfg.is_inside(value, range) || user.is(Op::LLVMPHI) && at == *range.start())
-            });
-            around.map_or(times[&user], |range| times[&cfg.blocks[*range.end()].terminator()])
-        };
-        // What a loop does not touch is spilled outside it, at no cost that counts.
-        let users = value.users();
-        if is_hot(value) || users.iter().any(|&user| is_hot(user)) {
-            changes[born] += i64::from(words(value));
-            changes[users.into_iter().map(last_use).max().unwrap_or(born).max(born)] -=
-                i64::from(words(value));
-        }
-    }
-    let alive = changes.into_iter().scan(0, |alive, change| {
-        *alive += change;
-        Some(*alive)
+    let free = registers.min(match () {
+        () if work.shuffles => 2,
+        () if work.widest_bits <= 16 => 8,
+        () => 4,
     });
-    alive
-        .zip(instructions)
-        .filter(|&(_, value)| is_hot(value))
-        .map(|(alive, _)| alive as u32)
-        .max()
-        .unwrap_or(1)
+    // The more lanes, the longer the slowest of them takes.
+    let needed = work.copies_to_fill.next_power_of_two().min(4).min(affordable);
+    // Rows of an array are often a power of two apart, and then compete for one set of the cache.
+    if work.walks_rows {
+        return Tile { width: lanes.max(8).min(limits.width), rows: 1 };
+    }
+    let registers = if work.diverges { free.max(needed).min(2) } else { free.max(needed) };
+    Tile { width: (registers * lanes).min(limits.width), rows: 1 }
 }
 
 /// Whether rows can run in lockstep, and would then share a good part of their vector loads.
