@@ -14,6 +14,7 @@ Function: TypeAlias = Callable[[Real], Real]
 
 GRID_POINTS_PER_TERM = 40
 EXCHANGES = 10
+LEAST_TERMS_TO_SPLIT = 8
 
 
 @dataclass(frozen=True)
@@ -188,12 +189,25 @@ def literal(value: Real, real: str) -> str:
     return f"{digits.rstrip('0')}p{exponent}{'f' if real == 'float' else ''}"
 
 
+def print_horner(name: str, variable: str, coefficients: list[str]) -> None:
+    for coefficient in coefficients:
+        print(f"    {name} = madd({name}, {variable}, {coefficient});")
+
+
 def print_polynomial(fit: Fit, real: str, terms: int) -> None:
-    coefficients, error = remez(fit, terms)
-    print(f"// {fit.purpose}; relative error {mp.nstr(error, 2)}")
-    print(f"HELPER {real} {fit.name}({real} x) {{\n    {real} p = {literal(coefficients[0], real)};")
-    for coefficient in coefficients[1:]:
-        print(f"    p = madd(p, x, {literal(coefficient, real)});")
+    values, error = remez(fit, terms)
+    coefficients = [literal(value, real) for value in values]
+    print(f"// {fit.purpose}; relative error {mp.nstr(error, 2)}\nHELPER {real} {fit.name}({real} x) {{")
+    if terms < LEAST_TERMS_TO_SPLIT:
+        print(f"    {real} p = {coefficients[0]};")
+        print_horner("p", "x", coefficients[1:])
+    else:
+        # Two chains in x^2 halve the latency for one more product. The largest term is still added last.
+        print(f"    {real} square = x * x, p = {coefficients[0]}, q = {coefficients[1]};")
+        print_horner("p", "square", coefficients[2:-1:2])
+        print_horner("q", "square", coefficients[3:-1:2])
+        print(f"    p = madd({'p, x, q' if terms % 2 else 'q, x, p'});")
+        print_horner("p", "x", coefficients[-1:])
     print("    return p;\n}")
 
 

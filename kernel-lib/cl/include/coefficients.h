@@ -71,13 +71,13 @@ HELPER float cosh_series(float x) {
 }
 // log1p(x) = x + x^2 P(x); relative error 3.0e-8
 HELPER float log1p_series(float x) {
-    float p = 0x1.65c778p-4f;
-    p = madd(p, x, -0x1.250468p-3f);
-    p = madd(p, x, 0x1.318508p-3f);
-    p = madd(p, x, -0x1.535d32p-3f);
-    p = madd(p, x, 0x1.98d2c2p-3f);
-    p = madd(p, x, -0x1.00049ap-2f);
-    p = madd(p, x, 0x1.5556f4p-2f);
+    float square = x * x, p = 0x1.65c778p-4f, q = -0x1.250468p-3f;
+    p = madd(p, square, 0x1.318508p-3f);
+    p = madd(p, square, 0x1.98d2c2p-3f);
+    p = madd(p, square, 0x1.5556f4p-2f);
+    q = madd(q, square, -0x1.535d32p-3f);
+    q = madd(q, square, -0x1.00049ap-2f);
+    p = madd(q, x, p);
     p = madd(p, x, -0x1.fffffap-2f);
     return p;
 }
@@ -140,13 +140,13 @@ HELPER float asin_series(float x) {
 }
 // atan(x) = x + x^3 P(x^2); relative error 1.7e-8
 HELPER float atan_series(float x) {
-    float p = 0x1.7ed2aep-9f;
-    p = madd(p, x, -0x1.0c2c44p-6f);
-    p = madd(p, x, 0x1.61fdf4p-5f);
-    p = madd(p, x, -0x1.3556bcp-4f);
-    p = madd(p, x, 0x1.b4e12ap-4f);
-    p = madd(p, x, -0x1.230adcp-3f);
-    p = madd(p, x, 0x1.9978f4p-3f);
+    float square = x * x, p = 0x1.7ed2aep-9f, q = -0x1.0c2c44p-6f;
+    p = madd(p, square, 0x1.61fdf4p-5f);
+    p = madd(p, square, 0x1.b4e12ap-4f);
+    p = madd(p, square, 0x1.9978f4p-3f);
+    q = madd(q, square, -0x1.3556bcp-4f);
+    q = madd(q, square, -0x1.230adcp-3f);
+    p = madd(q, x, p);
     p = madd(p, x, -0x1.5554dcp-2f);
     return p;
 }
@@ -174,15 +174,15 @@ HELPER float erf_series(float x) {
 }
 // erfc(x) = exp(-x^2) P((x - 2) / (x + 2)) / (2x + 1); relative error 1.5e-8
 HELPER float erfc_series(float x) {
-    float p = -0x1.9f5886p-12f;
-    p = madd(p, x, -0x1.406dbep-10f);
-    p = madd(p, x, 0x1.5814fcp-10f);
-    p = madd(p, x, 0x1.1aa2b8p-7f);
-    p = madd(p, x, -0x1.0823ap-7f);
-    p = madd(p, x, -0x1.bc0722p-5f);
-    p = madd(p, x, 0x1.4ffc6ap-3f);
-    p = madd(p, x, -0x1.54085cp-3f);
-    p = madd(p, x, -0x1.7bf61ap-4f);
+    float square = x * x, p = -0x1.9f5886p-12f, q = -0x1.406dbep-10f;
+    p = madd(p, square, 0x1.5814fcp-10f);
+    p = madd(p, square, -0x1.0823ap-7f);
+    p = madd(p, square, 0x1.4ffc6ap-3f);
+    p = madd(p, square, -0x1.7bf61ap-4f);
+    q = madd(q, square, 0x1.1aa2b8p-7f);
+    q = madd(q, square, -0x1.bc0722p-5f);
+    q = madd(q, square, -0x1.54085cp-3f);
+    p = madd(q, x, p);
     p = madd(p, x, 0x1.46e80ep+0f);
     return p;
 }
@@ -197,13 +197,13 @@ HELPER float stirling_series(float x) {
 }
 // lgamma(1 + x) = x (x - 1) P((x - 0.75) / (x + 2.75)); relative error 2.8e-8
 HELPER float lgamma_series(float x) {
-    float p = -0x1.391dccp-4f;
-    p = madd(p, x, 0x1.23132ep-4f);
-    p = madd(p, x, -0x1.6ddeccp-4f);
-    p = madd(p, x, 0x1.5714d4p-4f);
-    p = madd(p, x, -0x1.27b452p-3f);
-    p = madd(p, x, 0x1.047fp-3f);
-    p = madd(p, x, -0x1.ac38dp-2f);
+    float square = x * x, p = -0x1.391dccp-4f, q = 0x1.23132ep-4f;
+    p = madd(p, square, -0x1.6ddeccp-4f);
+    p = madd(p, square, -0x1.27b452p-3f);
+    p = madd(p, square, -0x1.ac38dp-2f);
+    q = madd(q, square, 0x1.5714d4p-4f);
+    q = madd(q, square, 0x1.047fp-3f);
+    p = madd(q, x, p);
     p = madd(p, x, 0x1.ccf152p-2f);
     return p;
 }
@@ -219,60 +219,60 @@ HELPER float lgamma_series(float x) {
 #define TWO_THIRDS_2 0x1.5555555555555p-55
 // 2.718^x = 1 + x P(x); relative error 3.4e-18
 HELPER double exp_series(double x) {
-    double p = 0x1.ad594faf741f9p-26;
-    p = madd(p, x, 0x1.28afb0932db79p-22);
-    p = madd(p, x, 0x1.71df490ec2b1bp-19);
-    p = madd(p, x, 0x1.a0199741409bfp-16);
-    p = madd(p, x, 0x1.a01a011197067p-13);
-    p = madd(p, x, 0x1.6c16c18564868p-10);
-    p = madd(p, x, 0x1.111111112f92ap-7);
-    p = madd(p, x, 0x1.5555555550168p-5);
-    p = madd(p, x, 0x1.55555555554b3p-3);
-    p = madd(p, x, 0x1.000000000000bp-1);
+    double square = x * x, p = 0x1.ad594faf741f9p-26, q = 0x1.28afb0932db79p-22;
+    p = madd(p, square, 0x1.71df490ec2b1bp-19);
+    p = madd(p, square, 0x1.a01a011197067p-13);
+    p = madd(p, square, 0x1.111111112f92ap-7);
+    p = madd(p, square, 0x1.55555555554b3p-3);
+    q = madd(q, square, 0x1.a0199741409bfp-16);
+    q = madd(q, square, 0x1.6c16c18564868p-10);
+    q = madd(q, square, 0x1.5555555550168p-5);
+    q = madd(q, square, 0x1.000000000000bp-1);
+    p = madd(p, x, q);
     p = madd(p, x, 0x1.p+0);
     return p;
 }
 // 2.0^x = 1 + x P(x); relative error 3.4e-18
 HELPER double exp2_series(double x) {
-    double p = 0x1.e79b84bea2782p-32;
-    p = madd(p, x, 0x1.e61b71e1bcd2ep-28);
-    p = madd(p, x, 0x1.b5267d310b47p-24);
-    p = madd(p, x, 0x1.62bfc78a7f40ap-20);
-    p = madd(p, x, 0x1.ffcbfba941b1dp-17);
-    p = madd(p, x, 0x1.4309130edfd43p-13);
-    p = madd(p, x, 0x1.5d87fe78cd7f7p-10);
-    p = madd(p, x, 0x1.3b2ab6fba00f9p-7);
-    p = madd(p, x, 0x1.c6b08d7049fe7p-5);
-    p = madd(p, x, 0x1.ebfbdff82c5a4p-3);
+    double square = x * x, p = 0x1.e79b84bea2782p-32, q = 0x1.e61b71e1bcd2ep-28;
+    p = madd(p, square, 0x1.b5267d310b47p-24);
+    p = madd(p, square, 0x1.ffcbfba941b1dp-17);
+    p = madd(p, square, 0x1.5d87fe78cd7f7p-10);
+    p = madd(p, square, 0x1.c6b08d7049fe7p-5);
+    q = madd(q, square, 0x1.62bfc78a7f40ap-20);
+    q = madd(q, square, 0x1.4309130edfd43p-13);
+    q = madd(q, square, 0x1.3b2ab6fba00f9p-7);
+    q = madd(q, square, 0x1.ebfbdff82c5a4p-3);
+    p = madd(p, x, q);
     p = madd(p, x, 0x1.62e42fefa39efp-1);
     return p;
 }
 // 10.0^x = 1 + x P(x); relative error 3.4e-18
 HELPER double exp10_series(double x) {
-    double p = 0x1.f995655257911p-13;
-    p = madd(p, x, 0x1.2f74803504f96p-10);
-    p = madd(p, x, 0x1.4898b4e0d22c1p-8);
-    p = madd(p, x, 0x1.41165e4aeb06cp-6);
-    p = madd(p, x, 0x1.16e4df63aec4dp-4);
-    p = madd(p, x, 0x1.a7ed70a1f2f25p-3);
-    p = madd(p, x, 0x1.1429ffd1f3b18p-1);
-    p = madd(p, x, 0x1.2bd7609fd4f0bp+0);
-    p = madd(p, x, 0x1.0470591de2c29p+1);
-    p = madd(p, x, 0x1.53524c73cea77p+1);
+    double square = x * x, p = 0x1.f995655257911p-13, q = 0x1.2f74803504f96p-10;
+    p = madd(p, square, 0x1.4898b4e0d22c1p-8);
+    p = madd(p, square, 0x1.16e4df63aec4dp-4);
+    p = madd(p, square, 0x1.1429ffd1f3b18p-1);
+    p = madd(p, square, 0x1.0470591de2c29p+1);
+    q = madd(q, square, 0x1.41165e4aeb06cp-6);
+    q = madd(q, square, 0x1.a7ed70a1f2f25p-3);
+    q = madd(q, square, 0x1.2bd7609fd4f0bp+0);
+    q = madd(q, square, 0x1.53524c73cea77p+1);
+    p = madd(p, x, q);
     p = madd(p, x, 0x1.26bb1bbb55516p+1);
     return p;
 }
 // expm1(x) = x + x^2 P(x); relative error 1.8e-17
 HELPER double expm1_series(double x) {
-    double p = 0x1.ae6bbd970b4b4p-26;
-    p = madd(p, x, 0x1.28a1e9f2088c1p-22);
-    p = madd(p, x, 0x1.71de8800f113dp-19);
-    p = madd(p, x, 0x1.a019a765a71a4p-16);
-    p = madd(p, x, 0x1.a01a017514774p-13);
-    p = madd(p, x, 0x1.6c16c17edeb8ap-10);
-    p = madd(p, x, 0x1.1111111118fb2p-7);
-    p = madd(p, x, 0x1.55555555522acp-5);
-    p = madd(p, x, 0x1.5555555555539p-3);
+    double square = x * x, p = 0x1.ae6bbd970b4b4p-26, q = 0x1.28a1e9f2088c1p-22;
+    p = madd(p, square, 0x1.71de8800f113dp-19);
+    p = madd(p, square, 0x1.a01a017514774p-13);
+    p = madd(p, square, 0x1.1111111118fb2p-7);
+    p = madd(p, square, 0x1.5555555555539p-3);
+    q = madd(q, square, 0x1.a019a765a71a4p-16);
+    q = madd(q, square, 0x1.6c16c17edeb8ap-10);
+    q = madd(q, square, 0x1.55555555522acp-5);
+    p = madd(q, x, p);
     p = madd(p, x, 0x1.0000000000005p-1);
     return p;
 }
@@ -318,13 +318,13 @@ HELPER double atanh_tail(double x) {
 }
 // sin(x) = x + x^3 P(x^2); relative error 4.0e-19
 HELPER double wide_sin_series(double x) {
-    double p = 0x1.87a367265f247p-49;
-    p = madd(p, x, -0x1.ae3e23ca5536dp-41);
-    p = madd(p, x, 0x1.6123b8143ff48p-33);
-    p = madd(p, x, -0x1.ae64547faef3ep-26);
-    p = madd(p, x, 0x1.71de3a51e35a9p-19);
-    p = madd(p, x, -0x1.a01a01a0130eap-13);
-    p = madd(p, x, 0x1.11111111110a7p-7);
+    double square = x * x, p = 0x1.87a367265f247p-49, q = -0x1.ae3e23ca5536dp-41;
+    p = madd(p, square, 0x1.6123b8143ff48p-33);
+    p = madd(p, square, 0x1.71de3a51e35a9p-19);
+    p = madd(p, square, 0x1.11111111110a7p-7);
+    q = madd(q, square, -0x1.ae64547faef3ep-26);
+    q = madd(q, square, -0x1.a01a01a0130eap-13);
+    p = madd(q, x, p);
     p = madd(p, x, -0x1.5555555555555p-3);
     return p;
 }
@@ -351,40 +351,40 @@ HELPER double cos_series(double x) {
 }
 // asin(x) = x + x^3 P(x^2); relative error 1.5e-17
 HELPER double asin_series(double x) {
-    double p = 0x1.056d08dabbbfap-5;
-    p = madd(p, x, -0x1.09d1f55e53c3p-6);
-    p = madd(p, x, 0x1.3ff3da1514cd8p-6);
-    p = madd(p, x, 0x1.abd0a0c6e0213p-8);
-    p = madd(p, x, 0x1.8ec2d44f5ad28p-7);
-    p = madd(p, x, 0x1.c6fdc85bc2513p-7);
-    p = madd(p, x, 0x1.1c6be146989ebp-6);
-    p = madd(p, x, 0x1.6e89f4474baf9p-6);
-    p = madd(p, x, 0x1.f1c72c38a16c8p-6);
-    p = madd(p, x, 0x1.6db6db427ba5p-5);
-    p = madd(p, x, 0x1.333333336e7e3p-4);
+    double square = x * x, p = 0x1.056d08dabbbfap-5, q = -0x1.09d1f55e53c3p-6;
+    p = madd(p, square, 0x1.3ff3da1514cd8p-6);
+    p = madd(p, square, 0x1.8ec2d44f5ad28p-7);
+    p = madd(p, square, 0x1.1c6be146989ebp-6);
+    p = madd(p, square, 0x1.f1c72c38a16c8p-6);
+    p = madd(p, square, 0x1.333333336e7e3p-4);
+    q = madd(q, square, 0x1.abd0a0c6e0213p-8);
+    q = madd(q, square, 0x1.c6fdc85bc2513p-7);
+    q = madd(q, square, 0x1.6e89f4474baf9p-6);
+    q = madd(q, square, 0x1.6db6db427ba5p-5);
+    p = madd(q, x, p);
     p = madd(p, x, 0x1.555555555539p-3);
     return p;
 }
 // atan(x) = x + x^3 P(x^2); relative error 2.8e-17
 HELPER double atan_series(double x) {
-    double p = -0x1.53e08ba214509p-16;
-    p = madd(p, x, 0x1.d3b4c403a96e1p-13);
-    p = madd(p, x, -0x1.3126c0eb48427p-10);
-    p = madd(p, x, 0x1.f9680b8cb0f54p-9);
-    p = madd(p, x, -0x1.2cf53ae250caep-7);
-    p = madd(p, x, 0x1.162ac575f1858p-6);
-    p = madd(p, x, -0x1.a7252fe12b09fp-6);
-    p = madd(p, x, 0x1.17154ad2474f8p-5);
-    p = madd(p, x, -0x1.4f44ccf537e47p-5);
-    p = madd(p, x, 0x1.7ee3cfa7b098p-5);
-    p = madd(p, x, -0x1.ad32acd895596p-5);
-    p = madd(p, x, 0x1.e178139fe3738p-5);
-    p = madd(p, x, -0x1.11089ca7173a4p-4);
-    p = madd(p, x, 0x1.3b12b2db6d789p-4);
-    p = madd(p, x, -0x1.745d022f9f442p-4);
-    p = madd(p, x, 0x1.c71c709e00ea4p-4);
-    p = madd(p, x, -0x1.2492491fa1878p-3);
-    p = madd(p, x, 0x1.99999999840dbp-3);
+    double square = x * x, p = -0x1.53e08ba214509p-16, q = 0x1.d3b4c403a96e1p-13;
+    p = madd(p, square, -0x1.3126c0eb48427p-10);
+    p = madd(p, square, -0x1.2cf53ae250caep-7);
+    p = madd(p, square, -0x1.a7252fe12b09fp-6);
+    p = madd(p, square, -0x1.4f44ccf537e47p-5);
+    p = madd(p, square, -0x1.ad32acd895596p-5);
+    p = madd(p, square, -0x1.11089ca7173a4p-4);
+    p = madd(p, square, -0x1.745d022f9f442p-4);
+    p = madd(p, square, -0x1.2492491fa1878p-3);
+    q = madd(q, square, 0x1.f9680b8cb0f54p-9);
+    q = madd(q, square, 0x1.162ac575f1858p-6);
+    q = madd(q, square, 0x1.17154ad2474f8p-5);
+    q = madd(q, square, 0x1.7ee3cfa7b098p-5);
+    q = madd(q, square, 0x1.e178139fe3738p-5);
+    q = madd(q, square, 0x1.3b12b2db6d789p-4);
+    q = madd(q, square, 0x1.c71c709e00ea4p-4);
+    q = madd(q, square, 0x1.99999999840dbp-3);
+    p = madd(p, x, q);
     p = madd(p, x, -0x1.555555555544cp-2);
     return p;
 }
@@ -399,91 +399,91 @@ HELPER double cbrt_guess(double x) {
 }
 // erf(x) = -expm1(x P(x)); relative error 3.2e-16
 HELPER double erf_series(double x) {
-    double p = 0x1.ddaf11aad8e65p-44;
-    p = madd(p, x, -0x1.4f541878483b9p-38);
-    p = madd(p, x, 0x1.b2b12b5357d51p-34);
-    p = madd(p, x, -0x1.59d2ff6045835p-30);
-    p = madd(p, x, 0x1.7a035f83ba3dfp-27);
-    p = madd(p, x, -0x1.2c400e36fdbbcp-24);
-    p = madd(p, x, 0x1.63a847db94e7bp-22);
-    p = madd(p, x, -0x1.39bb0c082d29p-20);
-    p = madd(p, x, 0x1.88d4854e0a9d3p-19);
-    p = madd(p, x, -0x1.1891291f51b8ap-18);
-    p = madd(p, x, -0x1.272c09d020826p-19);
-    p = madd(p, x, 0x1.e47788135f7a3p-16);
-    p = madd(p, x, -0x1.0c94a7b4f04d2p-14);
-    p = madd(p, x, -0x1.b548b10c5d226p-16);
-    p = madd(p, x, 0x1.356cb0a5cd55ap-11);
-    p = madd(p, x, -0x1.bca73fe13c4c7p-10);
-    p = madd(p, x, 0x1.b6b762dc9e38dp-13);
-    p = madd(p, x, 0x1.396685705319dp-6);
-    p = madd(p, x, -0x1.a4f4e2a1509cp-4);
-    p = madd(p, x, -0x1.45f306dc9cbd1p-1);
+    double square = x * x, p = 0x1.ddaf11aad8e65p-44, q = -0x1.4f541878483b9p-38;
+    p = madd(p, square, 0x1.b2b12b5357d51p-34);
+    p = madd(p, square, 0x1.7a035f83ba3dfp-27);
+    p = madd(p, square, 0x1.63a847db94e7bp-22);
+    p = madd(p, square, 0x1.88d4854e0a9d3p-19);
+    p = madd(p, square, -0x1.272c09d020826p-19);
+    p = madd(p, square, -0x1.0c94a7b4f04d2p-14);
+    p = madd(p, square, 0x1.356cb0a5cd55ap-11);
+    p = madd(p, square, 0x1.b6b762dc9e38dp-13);
+    p = madd(p, square, -0x1.a4f4e2a1509cp-4);
+    q = madd(q, square, -0x1.59d2ff6045835p-30);
+    q = madd(q, square, -0x1.2c400e36fdbbcp-24);
+    q = madd(q, square, -0x1.39bb0c082d29p-20);
+    q = madd(q, square, -0x1.1891291f51b8ap-18);
+    q = madd(q, square, 0x1.e47788135f7a3p-16);
+    q = madd(q, square, -0x1.b548b10c5d226p-16);
+    q = madd(q, square, -0x1.bca73fe13c4c7p-10);
+    q = madd(q, square, 0x1.396685705319dp-6);
+    q = madd(q, square, -0x1.45f306dc9cbd1p-1);
+    p = madd(p, x, q);
     p = madd(p, x, -0x1.20dd750429b6cp+0);
     return p;
 }
 // erfc(x) = exp(-x^2) P((x - 4) / (x + 4)) / (2x + 1); relative error 4.0e-17
 HELPER double erfc_series(double x) {
-    double p = -0x1.204e1df317d95p-27;
-    p = madd(p, x, -0x1.14c087b6c2952p-27);
-    p = madd(p, x, 0x1.b44583283ad1ap-24);
-    p = madd(p, x, 0x1.dac7d08696b94p-25);
-    p = madd(p, x, -0x1.b86478f67b456p-21);
-    p = madd(p, x, 0x1.50d6f17315462p-22);
-    p = madd(p, x, 0x1.7f267b4b1a447p-18);
-    p = madd(p, x, -0x1.78f53b8539988p-17);
-    p = madd(p, x, -0x1.995f3129edf5dp-16);
-    p = madd(p, x, 0x1.3be2eb0a89238p-13);
-    p = madd(p, x, -0x1.a1deb8c2e0cfdp-13);
-    p = madd(p, x, -0x1.8d4ac37907c13p-11);
-    p = madd(p, x, 0x1.49c6719c48c9bp-8);
-    p = madd(p, x, -0x1.09623852d2a12p-6);
-    p = madd(p, x, 0x1.3079edfaba786p-5);
-    p = madd(p, x, -0x1.0fb06dff667b8p-4);
-    p = madd(p, x, 0x1.7fee004dea23fp-4);
-    p = madd(p, x, -0x1.9ddb23c3dbf06p-4);
-    p = madd(p, x, 0x1.16ecefcfa6898p-4);
-    p = madd(p, x, 0x1.f7f5df66fb935p-7);
-    p = madd(p, x, -0x1.1df1ad154a2a7p-3);
+    double square = x * x, p = -0x1.204e1df317d95p-27, q = -0x1.14c087b6c2952p-27;
+    p = madd(p, square, 0x1.b44583283ad1ap-24);
+    p = madd(p, square, -0x1.b86478f67b456p-21);
+    p = madd(p, square, 0x1.7f267b4b1a447p-18);
+    p = madd(p, square, -0x1.995f3129edf5dp-16);
+    p = madd(p, square, -0x1.a1deb8c2e0cfdp-13);
+    p = madd(p, square, 0x1.49c6719c48c9bp-8);
+    p = madd(p, square, 0x1.3079edfaba786p-5);
+    p = madd(p, square, 0x1.7fee004dea23fp-4);
+    p = madd(p, square, 0x1.16ecefcfa6898p-4);
+    p = madd(p, square, -0x1.1df1ad154a2a7p-3);
+    q = madd(q, square, 0x1.dac7d08696b94p-25);
+    q = madd(q, square, 0x1.50d6f17315462p-22);
+    q = madd(q, square, -0x1.78f53b8539988p-17);
+    q = madd(q, square, 0x1.3be2eb0a89238p-13);
+    q = madd(q, square, -0x1.8d4ac37907c13p-11);
+    q = madd(q, square, -0x1.09623852d2a12p-6);
+    q = madd(q, square, -0x1.0fb06dff667b8p-4);
+    q = madd(q, square, -0x1.9ddb23c3dbf06p-4);
+    q = madd(q, square, 0x1.f7f5df66fb935p-7);
+    p = madd(q, x, p);
     p = madd(p, x, 0x1.3ba5916e9fd7fp+0);
     return p;
 }
 // gamma(x) = x^(x - 1/2) exp(-x) P(1 / x); relative error 2.2e-17
 HELPER double stirling_series(double x) {
-    double p = -0x1.e30f5b69cc9abp-12;
-    p = madd(p, x, 0x1.5d124f5eba2fep-9);
-    p = madd(p, x, -0x1.4155617da32f9p-8);
-    p = madd(p, x, 0x1.0353930670a5bp-8);
-    p = madd(p, x, -0x1.27e881c7dcb7bp-11);
-    p = madd(p, x, -0x1.72fe2dd27359cp-10);
-    p = madd(p, x, 0x1.5ed0d50f51ee9p-13);
-    p = madd(p, x, 0x1.01aaab969de45p-9);
-    p = madd(p, x, -0x1.2d95a1cf52ce1p-11);
-    p = madd(p, x, -0x1.b8792cb7ec58ep-8);
-    p = madd(p, x, 0x1.1d32d716360acp-7);
-    p = madd(p, x, 0x1.abcc42a9d91abp-3);
+    double square = x * x, p = -0x1.e30f5b69cc9abp-12, q = 0x1.5d124f5eba2fep-9;
+    p = madd(p, square, -0x1.4155617da32f9p-8);
+    p = madd(p, square, -0x1.27e881c7dcb7bp-11);
+    p = madd(p, square, 0x1.5ed0d50f51ee9p-13);
+    p = madd(p, square, -0x1.2d95a1cf52ce1p-11);
+    p = madd(p, square, 0x1.1d32d716360acp-7);
+    q = madd(q, square, 0x1.0353930670a5bp-8);
+    q = madd(q, square, -0x1.72fe2dd27359cp-10);
+    q = madd(q, square, 0x1.01aaab969de45p-9);
+    q = madd(q, square, -0x1.b8792cb7ec58ep-8);
+    q = madd(q, square, 0x1.abcc42a9d91abp-3);
+    p = madd(p, x, q);
     p = madd(p, x, 0x1.40d931ff62705p+1);
     return p;
 }
 // lgamma(1 + x) = x (x - 1) P((x - 0.75) / (x + 2.75)); relative error 3.3e-17
 HELPER double lgamma_series(double x) {
-    double p = -0x1.5338bd43fd143p-5;
-    p = madd(p, x, 0x1.3477e311e5f68p-5);
-    p = madd(p, x, -0x1.e47a864e8f2d5p-6);
-    p = madd(p, x, 0x1.ecb89c311e413p-6);
-    p = madd(p, x, -0x1.2db92b36f20ap-5);
-    p = madd(p, x, 0x1.279438b6a5df2p-5);
-    p = madd(p, x, -0x1.5fb7317df4eeep-5);
-    p = madd(p, x, 0x1.581cea86598d5p-5);
-    p = madd(p, x, -0x1.a98ecb7017145p-5);
-    p = madd(p, x, 0x1.9d5bb40e5df87p-5);
-    p = madd(p, x, -0x1.0d7dac3e82f61p-4);
-    p = madd(p, x, 0x1.02840a0ada12ap-4);
-    p = madd(p, x, -0x1.7088ef2a6b351p-4);
-    p = madd(p, x, 0x1.589852eb2484p-4);
-    p = madd(p, x, -0x1.27ad0d407071fp-3);
-    p = madd(p, x, 0x1.047c26c1d147ep-3);
-    p = madd(p, x, -0x1.ac38d56a6a1e6p-2);
+    double square = x * x, p = -0x1.5338bd43fd143p-5, q = 0x1.3477e311e5f68p-5;
+    p = madd(p, square, -0x1.e47a864e8f2d5p-6);
+    p = madd(p, square, -0x1.2db92b36f20ap-5);
+    p = madd(p, square, -0x1.5fb7317df4eeep-5);
+    p = madd(p, square, -0x1.a98ecb7017145p-5);
+    p = madd(p, square, -0x1.0d7dac3e82f61p-4);
+    p = madd(p, square, -0x1.7088ef2a6b351p-4);
+    p = madd(p, square, -0x1.27ad0d407071fp-3);
+    p = madd(p, square, -0x1.ac38d56a6a1e6p-2);
+    q = madd(q, square, 0x1.ecb89c311e413p-6);
+    q = madd(q, square, 0x1.279438b6a5df2p-5);
+    q = madd(q, square, 0x1.581cea86598d5p-5);
+    q = madd(q, square, 0x1.9d5bb40e5df87p-5);
+    q = madd(q, square, 0x1.02840a0ada12ap-4);
+    q = madd(q, square, 0x1.589852eb2484p-4);
+    q = madd(q, square, 0x1.047c26c1d147ep-3);
+    p = madd(q, x, p);
     p = madd(p, x, 0x1.ccf151e09cde9p-2);
     return p;
 }
