@@ -8,7 +8,7 @@ TARGET_DIR = $(or $(CARGO_TARGET_DIR),target)
 
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: bench differential demo test lint test-packaging build-tools test-tools
+.PHONY: bench differential demo test lint test-packaging build-tools test-tools test-built-ins
 
 demo: build-tools
 	cargo build --release --locked -p clbake
@@ -46,6 +46,10 @@ DIFFERENTIAL = --count 10000
 differential: test-tools
 	cargo build --release --locked -p clbake -p clbake-differential
 	XDG_CACHE_HOME="$(CURDIR)/build/differential" $(TARGET_DIR)/release/clbake-differential $(DIFFERENTIAL)
+
+# Every built-in at every vector width, with and without FMA. Prints each function's worst error.
+test-built-ins: test-tools
+	CLBAKE_BUILT_INS=all cargo test --locked -p clbake-e2e --test built_ins -- --show-output
 
 build-tools:
 	@scripts/install.sh $(BUILD_PACKAGES)

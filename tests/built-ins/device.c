@@ -19,7 +19,7 @@ static void require_success(const char *call) {
 #define CALL(call) (status = call, require_success(#call))
 #define CREATE(target, function, ...) (target = function(__VA_ARGS__, &status), require_success(#function))
 
-void build_program(const char *source) {
+void build_program(const char *source, const char *options) {
     cl_platform_id platform;
     cl_device_id device;
     CALL(clGetPlatformIDs(1, &platform, NULL));
@@ -27,7 +27,7 @@ void build_program(const char *source) {
     CREATE(context, clCreateContext, NULL, 1, &device, NULL, NULL);
     CREATE(queue, clCreateCommandQueue, context, device, 0);
     CREATE(program, clCreateProgramWithSource, context, 1, &source, NULL);
-    CALL(clBuildProgram(program, 1, &device, "", NULL, NULL));
+    CALL(clBuildProgram(program, 1, &device, options, NULL, NULL));
 }
 
 static cl_mem create_image(const Picture *picture) {

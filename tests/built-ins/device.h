@@ -22,7 +22,7 @@ typedef struct {
     unsigned normalized, addressing, filter;
 } Sampling;
 
-void build_program(const char *source);
+void build_program(const char *source, const char *options);
 
 // A `local_size` of zero leaves the choice to the runtime.
 void launch(const char *kernel, size_t global_size, size_t local_size, const Argument *arguments, size_t count);

@@ -5,6 +5,8 @@
 
 // Neighbouring cases with the same arguments share a kernel and its inputs.
 enum { MAX_CASES = 2000, CASES_PER_KERNEL = 10, SLOT = 8 };
+// Three of inputs, and two for `spare`, whose vectors may be padded.
+enum { COLUMNS = 5 };
 
 static Case cases[MAX_CASES];
 static size_t case_count;
@@ -28,9 +30,10 @@ static size_t end_of_kernel(size_t first) {
 
 static void write_kernel(FILE *source, size_t first, size_t end) {
     const Type *const *arguments = cases[first].arguments;
-    fprintf(source, "kernel void cases_%zu(global const ulong *in, global ulong *out, int count) {\n", first);
+    fprintf(source, "kernel void cases_%zu(global ulong *in, global ulong *out, int count) {\n", first);
     fprintf(source, "    typedef %s%s t;\n    t real;\n    int%s integer;\n", arguments[0]->name, suffix, suffix);
-    fprintf(source, "    ushort%s bits;\n", suffix);
+    fprintf(source, "    typedef %s scalar;\n    ushort%s bits;\n", arguments[0]->name, suffix);
+    fputs("    global t *spare = (global t *)(in + 3 * count) + get_global_id(0);\n", source);
     for (int i = 0; i < 3 && arguments[i]; i++) {
         const char *type = arguments[i]->name;
         fprintf(source, "    %s%s %c = LOAD((global const %s *)(in + %d * count));\n", type, suffix, "xyz"[i], type, i);
@@ -79,7 +82,7 @@ static Inputs make_inputs(const Type *const *arguments) {
     for (int i = 0; i < 3 && arguments[i]; i++)
         edge_counts[i] = edge_values(arguments[i], edges[i]);
     size_t pairs = edge_counts[0] * edge_counts[1], count = (pairs + samples + 47) / 48 * 48;
-    Inputs inputs = {count, allocate(3 * count * SLOT)};
+    Inputs inputs = {count, allocate(COLUMNS * count * SLOT)};
     for (size_t row = 0; row < count; row++) {
         size_t picks[3] = {row % edge_counts[0], row / edge_counts[0], random_bits() % edge_counts[2]};
         Value values[3];
@@ -140,7 +143,7 @@ void check_cases(void) {
         int count = inputs.count;
         size_t column = inputs.count * SLOT, size = (end - first) * column;
         char *results = allocate(size);
-        LAUNCH(text("cases_%zu", first), inputs.count / width, 0, {BUFFER, inputs.columns, 3 * column},
+        LAUNCH(text("cases_%zu", first), inputs.count / width, 0, {BUFFER, inputs.columns, COLUMNS * column},
                {BUFFER, results, size}, {VALUE, &count, sizeof count});
         for (size_t i = first; i < end; i++)
             check_case(&cases[i], inputs, results + (i - first) * column);

@@ -7,8 +7,8 @@ typedef struct Case Case;
 typedef Value (*Model)(const Case *c, Value x, Value y, Value z);
 
 struct Case {
-    // OpenCL C in x, y and z. `real` and `integer` are variables for second results, `t` is the type
-    // of x, and `bits` is private memory for a vector of halves.
+    // OpenCL C in x, y and z. `real` and `integer` are variables for second results, `spare` points
+    // to one in global memory, `scalar` is x's element type, and `bits` has room for a vector of halves.
     const char *expression;
     const Type *result, *arguments[3];
     Model model;

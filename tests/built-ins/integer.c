@@ -23,6 +23,7 @@ MODEL(hadd_model, ((Wide)x + (Wide)y) >> 1)
 MODEL(rhadd_model, ((Wide)x + (Wide)y + 1) >> 1)
 MODEL(min_model, fminl(x, y))
 MODEL(max_model, fmaxl(x, y))
+MODEL(held_model, fminl(fmaxl(x, 2), 100))
 MODEL(mul_hi_model, high_half(TYPE, x, y))
 MODEL(mul24_model, (uint32_t)product(x, y))
 MODEL(rotate_model, rotated(BITS(x), BITS(y) % TYPE->bits, TYPE->bits))
@@ -52,6 +53,8 @@ static void write_source(FILE *source) {
             ADD_3(mad24) ADD_2(mul24)
         }
         ADD_2(add_sat) ADD_2(sub_sat) ADD_2(hadd) ADD_2(rhadd) ADD_2(min) ADD_2(max) ADD_2(mul_hi) ADD_2(rotate)
+        add_case((Case){"min(max(x, (scalar)2), (scalar)100)", t, {t, t}, held_model, 0, NULL});
+        add_case((Case){"clamp(x, (scalar)2, (scalar)100)", t, {t, t}, held_model, 0, NULL});
         ADD(abs_diff, "(x, y)", u, t, t)
         ADD(abs, "(x)", u, t, t) ADD(clz, "(x)", t, t, t) ADD(popcount, "(x)", t, t, t)
         if (t->bits < 64)

@@ -1,5 +1,5 @@
-// usage: host SUITE WIDTH STRIDE            print the suite's source
-//        host SUITE WIDTH STRIDE SAMPLES    run it, and print each real function's worst error
+// usage: host SUITE WIDTH STRIDE                    print the suite's source
+//        host SUITE WIDTH STRIDE SAMPLES OPTIONS    run it, and print each real function's worst error
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -47,9 +47,9 @@ static char *source_of(const Suite *suite) {
 }
 
 int main(int count, char **arguments) {
-    const Suite *suites[] = {&math_suite,     &integer_suite, &conversion_suite,
-                             &geometry_suite, &memory_suite,  &image_suite};
-    for (size_t i = 0; count >= 4 && i < LENGTH(suites); i++) {
+    const Suite *suites[] = {&math_suite,   &integer_suite, &conversion_suite, &geometry_suite,
+                             &memory_suite, &image_suite,   &version3_suite};
+    for (size_t i = 0; (count == 4 || count == 6) && i < LENGTH(suites); i++) {
         if (strcmp(arguments[1], suites[i]->name) != 0)
             continue;
         width = atoi(arguments[2]);
@@ -59,11 +59,11 @@ int main(int count, char **arguments) {
         if (count == 4)
             return fputs(source, stdout) < 0;
         samples = strtoul(arguments[4], NULL, 10);
-        build_program(source);
+        build_program(source, arguments[5]);
         suites[i]->check();
         fprintf(stderr, "%zu of %zu checks failed\n", failures, checks);
         return failures > 0 || checks == 0;
     }
-    fputs("usage: host SUITE WIDTH STRIDE [SAMPLES]\n", stderr);
+    fputs("usage: host SUITE WIDTH STRIDE [SAMPLES OPTIONS]\n", stderr);
     return 2;
 }

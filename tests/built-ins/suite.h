@@ -14,6 +14,7 @@ typedef struct {
 } Suite;
 
 extern const Suite math_suite, integer_suite, conversion_suite, geometry_suite, memory_suite, image_suite;
+extern const Suite version3_suite;
 
 // The vector width under test, the suffix that it gives a type, and the inputs for each function.
 extern int width;

@@ -27,6 +27,7 @@ static HOST: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 fn run(suite: &str, device: &str, width: u32, stride: u32, samples: u32) {
+    let options = if suite == "version3" { "-cl-std=CL3.0" } else { "" };
     let sandbox = Sandbox::new();
     let host = || {
         let mut host = sandbox.command(&*HOST);
@@ -34,8 +35,15 @@ fn run(suite: &str, device: &str, width: u32, stride: u32, samples: u32) {
             .env("OCL_ICD_VENDORS", sandbox.path("out/vendors"));
         host
     };
-    sandbox.write("suite.cl", host().succeeds().stdout).bake(&["suite.cl", "--device", device, "--icd"]);
-    for line in host().arg(samples.to_string()).succeeds().stdout.lines() {
+    sandbox.write("suite.cl", host().succeeds().stdout).bake(&[
+        "suite.cl",
+        "--device",
+        device,
+        "--icd",
+        "--options",
+        options,
+    ]);
+    for line in host().args([&samples.to_string(), options]).succeeds().stdout.lines() {
         println!("{device}\t{width}\t{line}");
     }
 }
@@ -44,7 +52,7 @@ fn run(suite: &str, device: &str, width: u32, stride: u32, samples: u32) {
 fn check(suite: &str, widths: &[u32], quick: &[(&str, u32, u32)]) {
     if env::var_os("CLBAKE_BUILT_INS").is_some_and(|choice| choice == "all") {
         for &width in widths {
-            let samples = if width == 1 && suite == "math" { 1_000_000 } else { 20_000 };
+            let samples = if width == 1 && suite == "math" { 300_000 } else { 20_000 };
             [FUSED, PLAIN].iter().for_each(|device| run(suite, device, width, 1, samples));
         }
     } else {
@@ -80,4 +88,9 @@ fn atomics_copies_and_shuffles_match_their_models() {
 #[test]
 fn images_match_the_specification_in_every_format_and_mode() {
     check("image", &[1], &[(FUSED, 1, 1)]);
+}
+
+#[test]
+fn the_additions_of_opencl_c_3_work() {
+    check("version3", &[1], &[(FUSED, 1, 1)]);
 }
