@@ -97,7 +97,9 @@ impl KernelCompiler<'_> {
             private_memory_bytes: private_bytes,
             max_work_group_size: max_group_size,
             gang: gang_of(&main.body),
-            free_tile: main.ignores_groups.then(|| plan::free_tile(gang_of(&main.body), main.body.axes)),
+            free_tile: main
+                .ignores_groups
+                .then(|| plan::free_tile(gang_of(&main.body), main.body.axes, main.body.counters.is_some())),
             launch_flags: flag(
                 main.needs_disjoint_buffers || main.body.counters.is_some(),
                 launch::DISJOINT_BUFFERS,
@@ -193,7 +195,13 @@ impl KernelCompiler<'_> {
             self.machine
                 .run(item.function, "gvn,loop-mssa(licm<allowspeculation>),dse,instcombine,simplifycfg");
         }
-        passes::split_vectors(item.function, self.machine);
+        canonicalise(item.function, self.machine);
+        passes::vectors::split_vectors(
+            item.function,
+            &Cfg::of(item.function),
+            self.target.isa.vector_bits,
+            self.machine,
+        );
         canonicalise(item.function, self.machine);
         if atomics::outline_retries(&Cfg::of(item.function)) {
             canonicalise(item.function, self.machine);
@@ -241,9 +249,10 @@ impl KernelCompiler<'_> {
         };
         let widen = |region: Item| {
             let runner = compiler.compile(&region, &mut remarks);
-            streams |=
-                runner.full.is_some_and(|(full, _)| full.param(region.position(Input::Streaming)).is_used());
-            (region, Some(runner))
+            streams |= runner
+                .and_then(|gangs| gangs.full)
+                .is_some_and(|(full, _)| full.param(region.position(Input::Streaming)).is_used());
+            (region, runner)
         };
         let regions = regions.into_iter().map(widen).collect();
         Ok(Built {

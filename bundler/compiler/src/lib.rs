@@ -90,7 +90,9 @@ fn lower(
     for function in module.definitions() {
         passes::memory_copies::lower_memory_copies(function);
         passes::local_atomics::lower_local_atomics(function);
-        machine.run(function, FINISH);
+        // Analysing a loop's counters takes time in proportion to all the loops before it.
+        let counters = if function.blocks().len() <= 2000 { "indvars," } else { "" };
+        machine.run(function, &FINISH.replace("indvars,", counters));
         let isa = target.isa;
         if isa.vector_bits > 0 && !isa.mask_registers && Optimisation::WideMasks.is_on(settings) {
             passes::masks::widen_masks(function, plan::register_lanes(isa));

@@ -32,7 +32,8 @@ pub struct RegionCompiler<'a> {
 }
 
 impl RegionCompiler<'_> {
-    pub fn compile(&self, region: &Item, remarks: &mut BTreeSet<Remark>) -> Gangs {
+    /// `None` where one work-item's own vectors fill the registers.
+    pub fn compile(&self, region: &Item, remarks: &mut BTreeSet<Remark>) -> Option<Gangs> {
         let register_lanes = plan::register_lanes(self.isa);
         let rewrite = |optimisation: Optimisation, cleanup: &str, pass: &dyn Fn(&Cfg, &Shapes) -> bool| {
             if optimisation.is_on(self.settings) {
@@ -64,6 +65,11 @@ impl RegionCompiler<'_> {
             Some(width) => Tile { width: width.next_power_of_two().clamp(2, plan::MAX_WIDTH), rows: 1 },
             None => plan::choose_tile(region, &cfg, self.axes, self.isa, self.limits, self.settings),
         };
+        if tile.width == 1 {
+            let text = "one work-item runs at a time, as its own vectors fill the registers".to_owned();
+            remarks.insert(Remark { place: None, text });
+            return None;
+        }
         let lanes = register_lanes.min(tile.width).min(self.limits.narrow_width);
         let is_spent = self
             .max_group_size
@@ -84,7 +90,7 @@ impl RegionCompiler<'_> {
         let general = widen::widen(region, &cfg, &version(lanes, None), self.isa);
         if !Optimisation::FullGangs.is_on(self.settings) {
             remarks.extend(general.remarks);
-            return Gangs { full: None, narrow: None, general: general.function, lanes, is_spent };
+            return Some(Gangs { full: None, narrow: None, general: general.function, lanes, is_spent });
         }
 
         if tile.rows == 1 {
@@ -107,7 +113,7 @@ impl RegionCompiler<'_> {
             )
             .function
         });
-        Gangs { full: Some((full.function, tile)), narrow, general: general.function, lanes, is_spent }
+        Some(Gangs { full: Some((full.function, tile)), narrow, general: general.function, lanes, is_spent })
     }
 
     fn tidy(&self, region: &Item, passes: &str) {

@@ -109,6 +109,11 @@ impl Cfg {
             .filter(|range| (*range).clone().all(|block| self.depth[block] == self.depth[*range.start()]))
     }
 
+    /// How often an instruction runs, as a guess.
+    pub fn weight(&self, instruction: Value) -> u64 {
+        16u64.pow(self.depth[self.position_of(instruction)].min(8))
+    }
+
     pub fn is_inside(&self, value: Value, range: &RangeInclusive<usize>) -> bool {
         value.is_instruction() && range.contains(&self.position_of(value))
     }

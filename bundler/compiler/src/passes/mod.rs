@@ -19,8 +19,9 @@ pub mod serial_loops;
 pub mod spent;
 pub mod streams;
 pub mod together;
+pub mod vectors;
 
-use crate::llvm::{Builder, Function, Machine, Op, Value};
+use crate::llvm::{Builder, Function, Machine, Op};
 
 pub const BARRIER: &str = "__clbake_barrier";
 
@@ -49,22 +50,5 @@ pub fn relax_alignment(function: Function) {
     {
         let element = function.layout().align(access.accessed_type().scalar());
         access.set_align(access.align().min(element));
-    }
-}
-
-/// Makes each element of a `floatN` a value of its own, unless all code treats them alike. Then
-/// they stay side by side, as they are in memory, and no shuffle is needed.
-pub fn split_vectors(function: Function, machine: &Machine) {
-    let is_splat = |shuffle: Value| {
-        shuffle.is(Op::LLVMShuffleVector) && shuffle.shuffle_mask().iter().all(|&lane| lane.unwrap_or(0) == 0)
-    };
-    let singles_out = |instruction: Value| match instruction.op() {
-        Some(Op::LLVMExtractElement) => true,
-        Some(Op::LLVMInsertElement) => !instruction.users().into_iter().all(is_splat),
-        Some(Op::LLVMShuffleVector) => !is_splat(instruction),
-        _ => false,
-    };
-    if function.instructions().into_iter().any(singles_out) {
-        machine.run(function, "scalarizer,early-cse,adce");
     }
 }

@@ -35,11 +35,6 @@ pub fn register_lanes(isa: Isa) -> u32 {
     isa.vector_bits / 32
 }
 
-/// How often a block runs, as a guess.
-fn weight(cfg: &Cfg, instruction: Value) -> u64 {
-    16u64.pow(cfg.depth[cfg.position_of(instruction)].min(8))
-}
-
 /// What a gang's loads and stores cost for each work-item, in arbitrary units.
 fn access_cost(item: &Item, cfg: &Cfg, axis: usize, width: u32) -> u64 {
     let shapes = Shapes::of(item, cfg, Among::Gang { axis, width, checks: true }, &FxHashSet::default());
@@ -52,7 +47,7 @@ fn access_cost(item: &Item, cfg: &Cfg, axis: usize, width: u32) -> u64 {
             Some(stride) if stride <= 4 * bytes => 6,
             _ => 16,
         };
-        Some(relative * weight(cfg, access))
+        Some(relative * cfg.weight(access))
     };
     cfg.instructions().filter_map(cost_of).sum()
 }
@@ -120,14 +115,15 @@ impl Limits {
 }
 
 /// The groups to cut a range into, for a kernel that cannot tell.
-pub fn free_tile(gang: [u32; 3], axes: Axes) -> [u32; 3] {
+pub fn free_tile(gang: [u32; 3], axes: Axes, has_counters: bool) -> [u32; 3] {
     let mut tile = gang;
     if gang[axes[1]] > 1 {
         // Tall and narrow, so that the rows of later gangs find the shared loads in the cache.
         tile[axes[0]] *= 4;
         tile[axes[1]] = 64;
     } else {
-        tile[axes[0]] = 4096;
+        // Each call adds its shadow counters to the real ones, which takes a while.
+        tile[axes[0]] = if has_counters { 1 << 17 } else { 4096 };
     }
     tile
 }
@@ -154,7 +150,14 @@ pub fn choose_tile(
     let among = Among::Gang { axis: axes[0], width, checks: true };
     let guesses = Guesses::of(region, cfg, among);
     let shapes = Shapes::of(region, cfg, among, &guesses.assumed);
-    let work = Work::of(cfg, &shapes);
+    let work = Work::of(cfg, &shapes, isa.vector_bits);
+    if work.has_whole_vectors {
+        // A few work-items then fill the registers, and at times just one does.
+        let held = work.carried_quarters.max(work.quarter_registers / 2).max(1);
+        let fitting =
+            (isa.vector_registers * 3 * lanes / held).min(lanes * MAX_WIDENED_SIZE / work.size.max(1));
+        return Tile { width: (1 << fitting.clamp(1, 2 * lanes).ilog2()).min(limits.width), rows: 1 };
+    }
     let affordable = 1 << (MAX_WIDENED_SIZE / work.size.max(1)).clamp(1, 8).ilog2();
     // Spills cost less than idle units do, so a gang may ask for somewhat more registers than there are.
     let registers =
@@ -215,6 +218,6 @@ fn rows_share_loads(
     let loads = cfg.instructions().filter(|&load| load.is(Op::LLVMLoad) && !shapes.is_uniform(load));
     let (own, shared): (Vec<Value>, Vec<Value>) = loads.partition(|load| per_row.contains(load));
     let [own, shared] =
-        [own, shared].map(|loads| loads.into_iter().map(|load| weight(cfg, load)).sum::<u64>());
+        [own, shared].map(|loads| loads.into_iter().map(|load| cfg.weight(load)).sum::<u64>());
     shared >= 4 && 2 * shared >= own && cfg.instructions().all(keeps_step)
 }

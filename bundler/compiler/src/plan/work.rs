@@ -5,12 +5,15 @@ use rustc_hash::FxHashMap;
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shapes::Shapes;
 use crate::llvm::{Op, Value};
+use crate::passes::vectors::is_whole_vector_work;
 
 pub struct Work {
     /// Vector instructions in all of the region, cold code too.
     pub size: u32,
     /// The most registers alive at once, in quarters, as narrow data takes only part of one.
     pub quarter_registers: u32,
+    /// The part of that which goes from one turn of a loop to the next.
+    pub carried_quarters: u32,
     /// How many independent copies would keep the vector units busy.
     pub copies_to_fill: u32,
     /// Whether work-items leave the hot loop at different times, for reasons in their data.
@@ -19,6 +22,8 @@ pub struct Work {
     pub shuffles: bool,
     /// Whether a hot loop stores to a place far from that of the next work-item.
     pub walks_rows: bool,
+    /// Whether most of the computing is on `floatN` values as wide as a register.
+    pub has_whole_vectors: bool,
     pub widest_bits: u64,
 }
 
@@ -44,7 +49,7 @@ fn timing(instruction: Value) -> (u32, u32) {
 }
 
 impl Work {
-    pub fn of(cfg: &Cfg, shapes: &Shapes) -> Self {
+    pub fn of(cfg: &Cfg, shapes: &Shapes, register_bits: u32) -> Self {
         let is_cold = cfg.cold_blocks();
         let varies = |value: &Value| !value.is_terminator() && shapes.of_value(*value).is_none();
         let varying: Vec<Value> = cfg.instructions().filter(varies).collect();
@@ -77,6 +82,11 @@ impl Work {
         Self {
             size: varying.iter().map(|&value| bytes(value).div_ceil(4)).sum(),
             quarter_registers: pressure(cfg, &varying, is_hot),
+            carried_quarters: hot
+                .iter()
+                .filter(|phi| phi.is(Op::LLVMPHI) && !phi.ty().is_pointer())
+                .map(|&phi| bytes(phi))
+                .sum(),
             copies_to_fill: (3 * ready.values().copied().max().unwrap_or(0)).div_ceil(thirds.max(1)),
             diverges: cfg
                 .innermost_loops()
@@ -90,6 +100,10 @@ impl Work {
                         && is_spread(store)
                         && store.operand(1).ty().address_space() == crate::space::GLOBAL
                 }),
+            has_whole_vectors: {
+                let whole = hot.iter().filter(|&&value| is_whole_vector_work(value, register_bits)).count();
+                2 * whole > hot.iter().filter(|value| value.is_binary() || value.is(Op::LLVMCall)).count()
+            },
             widest_bits: hot
                 .iter()
                 .filter(|value| !value.is_cast() && value.ty().int_bits() != 1)

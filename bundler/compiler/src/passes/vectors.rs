@@ -1,0 +1,40 @@
+//! Decides how a work-item's own `floatN` values lie in a gang's registers.
+
+use crate::analysis::cfg::Cfg;
+use crate::llvm::{Function, Machine, Op, Value};
+
+/// Whether a value is computed by an operation on a vector that fills a register, or a good part of one.
+pub fn is_whole_vector_work(value: Value, register_bits: u32) -> bool {
+    let computes = value.is_binary() || value.is(Op::LLVMCall);
+    computes
+        && value.ty().is_vector()
+        && value.block().function().layout().bits(value.ty()) >= register_bits.min(256).into()
+}
+
+/// Makes each element a value of its own, unless the code mostly treats them alike. Then they stay
+/// side by side, as they are in memory, and no transposing is needed.
+pub fn split_vectors(function: Function, cfg: &Cfg, register_bits: u32, machine: &Machine) {
+    let is_splat = |shuffle: Value| {
+        let sources = shuffle
+            .is(Op::LLVMShuffleVector)
+            .then(|| shuffle.shuffle_mask().into_iter().flatten().collect::<Vec<_>>());
+        sources.is_some_and(|sources| sources.iter().all(|&source| source == sources[0]))
+    };
+    let singles_out = |instruction: Value| match instruction.op() {
+        Some(Op::LLVMExtractElement) => true,
+        Some(Op::LLVMInsertElement) => !instruction.users().into_iter().all(is_splat),
+        Some(Op::LLVMShuffleVector) => !is_splat(instruction),
+        _ => false,
+    };
+    let is_other_work = |value: Value| {
+        singles_out(value) || value.ty().scalar().is_float() && (value.is_binary() || value.is(Op::LLVMCall))
+    };
+    let (whole, rest): (Vec<Value>, Vec<Value>) =
+        cfg.instructions().partition(|&value| is_whole_vector_work(value, register_bits));
+    let whole_work: u64 = whole.into_iter().map(|value| cfg.weight(value)).sum();
+    let other_work: u64 =
+        rest.iter().filter(|&&value| is_other_work(value)).map(|&value| cfg.weight(value)).sum();
+    if whole_work <= other_work && rest.into_iter().any(singles_out) {
+        machine.run(function, "scalarizer,early-cse,adce");
+    }
+}
