@@ -4,9 +4,10 @@ use alloc::collections::TryReserveError;
 
 pub type Result<T = ()> = core::result::Result<T, Error>;
 
-/// Each variant is the `CL_` constant of the same name.
+/// Each variant is the `CL_` constant of the same name. It is as wide as a pointer so that most
+/// results travel in registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(i32)]
+#[repr(isize)]
 pub enum Error {
     DeviceNotFound = -1,
     DeviceNotAvailable = -2,
@@ -22,6 +23,7 @@ pub enum Error {
     ExecStatusErrorForEventsInWaitList = -14,
     CompileProgramFailure = -15,
     LinkProgramFailure = -17,
+    KernelArgInfoNotAvailable = -19,
     InvalidValue = -30,
     InvalidDeviceType = -31,
     InvalidPlatform = -32,

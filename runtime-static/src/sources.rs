@@ -37,3 +37,24 @@ pub const ENTRY_POINTS: &[(&str, &str)] = {
     }
     with_entry_points!(named)
 };
+
+#[cfg(test)]
+mod tests {
+    extern crate std;
+
+    use std::path::Path;
+
+    fn assert_listed(path: &Path) {
+        if path.is_dir() {
+            path.read_dir().unwrap().for_each(|entry| assert_listed(&entry.unwrap().path()));
+        } else {
+            assert!(super::FILES.iter().any(|file| Path::new(file.0) == path), "{path:?} is not in FILES");
+        }
+    }
+
+    /// A file for another target or feature would otherwise be missed only when that is built.
+    #[test]
+    fn every_source_file_is_listed() {
+        assert_listed(Path::new("src"));
+    }
+}

@@ -64,21 +64,13 @@ pub extern "C" fn release_all() {
 
 /// Polls `done` until it holds or the clock passes `deadline_ns`, and says which.
 pub fn spin_until(deadline_ns: u64, done: &dyn Fn() -> bool) -> bool {
-    /// After this long the awaited thread may well be waiting for this very core.
-    const YIELD_AFTER_NS: u64 = 25_000;
-    let start = os::now_ns();
-    let mut now = start;
-    while now < deadline_ns {
+    while os::now_ns() < deadline_ns {
         for _ in 0..16 {
             if done() {
                 return true;
             }
             core::hint::spin_loop();
         }
-        if now - start > YIELD_AFTER_NS {
-            os::yield_now();
-        }
-        now = os::now_ns();
     }
     done()
 }

@@ -162,6 +162,8 @@ pub extern "C" fn clGetKernelArgInfo(
     status(|| {
         let (kernel, answer) = (kernel.get()?, Answer { room, value, size });
         let arg = kernel.args.get(index as usize).ok_or(Error::InvalidArgIndex)?;
+        let is_known = (cl::KERNEL_ARG_ADDRESS_QUALIFIER..=cl::KERNEL_ARG_NAME).contains(&name);
+        require(!is_known || !kernel.program().hides_argument_info(), Error::KernelArgInfoNotAvailable)?;
         match name {
             cl::KERNEL_ARG_ADDRESS_QUALIFIER => answer.uint(match arg.kind {
                 ArgKind::Global | ArgKind::Image => cl::KERNEL_ARG_ADDRESS_GLOBAL,

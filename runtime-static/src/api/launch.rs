@@ -22,13 +22,18 @@ fn launch(order: Result<Order>, kernel: Handle<Kernel>, range: Result<NdRange>, 
 /// A null global size is an empty range.
 fn read_range(dimensions: usize, offset: In<usize>, global: In<usize>, local: In<usize>) -> Result<NdRange> {
     require((1..=3).contains(&dimensions), Error::InvalidWorkDimension)?;
-    let read = |sizes: In<usize>, unused: usize| {
-        core::array::from_fn(|dim| if dim < dimensions { sizes.at(dim).unwrap_or(0) } else { unused })
-    };
-    let (offset, global) = (read(offset, 0), read(global, 1));
-    global.into_iter().try_fold(1, usize::checked_mul).ok_or(Error::InvalidGlobalWorkSize)?;
-    require((0..3).all(|dim| offset[dim].checked_add(global[dim]).is_some()), Error::InvalidGlobalOffset)?;
-    Ok(NdRange { dimensions, offset, global, local: (!local.is_null()).then(|| read(local, 1)) })
+    let mut range =
+        NdRange { dimensions, offset: [0; 3], global: [1; 3], local: (!local.is_null()).then_some([1; 3]) };
+    let mut items = 1_usize;
+    for dim in 0..dimensions {
+        (range.offset[dim], range.global[dim]) = (offset.at(dim).unwrap_or(0), global.at(dim).unwrap_or(0));
+        items = items.checked_mul(range.global[dim]).ok_or(Error::InvalidGlobalWorkSize)?;
+        range.offset[dim].checked_add(range.global[dim]).ok_or(Error::InvalidGlobalOffset)?;
+        if let (Some(sizes), Some(size)) = (&mut range.local, local.at(dim)) {
+            sizes[dim] = size;
+        }
+    }
+    Ok(range)
 }
 
 #[unsafe(no_mangle)]

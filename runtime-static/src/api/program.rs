@@ -133,7 +133,7 @@ pub extern "C" fn clBuildProgram(
     status(|| {
         let (program, completion) = (program.get()?, Completion::new(callback, data)?);
         let devices = device_indices(&program, count, devices)?;
-        completion.report(program.handle(), program.build(&devices, options.text().unwrap_or_default()))
+        completion.report(program.handle(), program.build(&devices, options.text()))
     })
 }
 
@@ -193,9 +193,7 @@ pub extern "C" fn clLinkProgram(
 
 /// The binary for each device, where there is one.
 fn tokens(program: &Program) -> Result<Vec<Option<Token>>> {
-    program.read_builds(|builds| {
-        collect(builds.iter().map(|build| Ok(build.found.map(|found| Token::of(&found.entry)))))
-    })
+    program.read_builds(|builds| collect(builds.iter().map(|build| Ok(build.found.map(|found| found.token)))))
 }
 
 fn write_binaries(program: &Program, answer: &Answer) -> Result {
@@ -266,7 +264,7 @@ pub extern "C" fn clGetProgramBuildInfo(
                 cl::PROGRAM_BUILD_STATUS => answer.uint(build.status as u32),
                 cl::PROGRAM_BUILD_OPTIONS => answer.text_bytes(&build.options),
                 cl::PROGRAM_BUILD_LOG => answer.text_bytes(&build.log),
-                cl::PROGRAM_BINARY_TYPE => answer.uint(match build.found.map(|found| found.entry.step) {
+                cl::PROGRAM_BINARY_TYPE => answer.uint(match build.found.map(|found| found.step) {
                     None => cl::PROGRAM_BINARY_TYPE_NONE,
                     Some(Step::Compile) => cl::PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
                     Some(Step::Library) => cl::PROGRAM_BINARY_TYPE_LIBRARY,

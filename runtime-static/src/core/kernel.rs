@@ -48,6 +48,7 @@ impl Drop for Attachment {
 pub struct Executable {
     pub code: Code<'static>,
     function: KernelFn,
+    flushes_denormals: bool,
     #[cfg(feature = "record")]
     program_id: clbake_format::Digest,
     item_ps: AtomicU32,
@@ -90,7 +91,7 @@ impl Kernel {
     pub fn new(program: &Ref<Program>, name: &[u8], place: usize) -> Result<Ref<Self>> {
         let (attachment, found) = Attachment::new(program)?;
         let named = |found: &Found| {
-            let kernels = found.build.kernels;
+            let kernels = found.kernels;
             kernels.get(place).into_iter().chain(kernels.iter()).find(|kernel| kernel.name.as_bytes() == name)
         };
         let info = found.iter().flatten().find_map(named).ok_or(Error::InvalidKernelName)?;
@@ -151,7 +152,7 @@ impl Kernel {
         require(required.is_none_or(|required| required == local), Error::InvalidWorkGroupSize)?;
         let limit = device.info.max_work_group_size as usize;
         require(local.iter().all(|&items| items <= limit), Error::InvalidWorkItemSize)?;
-        let items = local.into_iter().fold(1, usize::saturating_mul);
+        let items = local[0].saturating_mul(local[1]).saturating_mul(local[2]);
         require((1..=code.max_work_group_size as usize).contains(&items), Error::InvalidWorkGroupSize)?;
         require((0..3).all(|dim| range.global[dim].is_multiple_of(local[dim])), Error::InvalidWorkGroupSize)?;
         Ok(Some(local))
@@ -193,6 +194,7 @@ impl Kernel {
             geometry,
             scratch_bytes: bound.scratch_bytes + abi::SCRATCH_SLACK,
             prints: code.prints,
+            flushes_denormals: executable.flushes_denormals,
             item_ps: &executable.item_ps,
         });
         command.kernel = Some(kernel);
@@ -207,8 +209,9 @@ impl Executable {
         Some(Self {
             code,
             function: found.bundle.function(code.function)?,
+            flushes_denormals: found.flushes_denormals,
             #[cfg(feature = "record")]
-            program_id: found.entry.id,
+            program_id: found.token.id,
             item_ps: AtomicU32::new(0),
         })
     }

@@ -2,20 +2,49 @@
 
 use alloc::vec::Vec;
 use core::fmt::{self, Display, Write};
+use core::slice;
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use clbake_format::linked::{self, Linked};
+use clbake_format::bundle::{self, Step};
+use clbake_format::linked::Linked;
 use clbake_format::lookup::{self, Request};
 use clbake_format::miss::Cause;
 use clbake_format::recording;
+use clbake_format::table::List;
 use clbake_format::token::Token;
 
-use super::platform::Device;
+use super::platform::{Device, Platform};
 use crate::error::{Error, Result, require};
 use crate::fallible::{TryGrow, concat, copy_of};
 use crate::os;
 
-pub type Found = lookup::Found<'static, Linked>;
+/// A program in a bundle, for one device.
+#[derive(Clone, Copy)]
+pub struct Found {
+    pub bundle: &'static Linked,
+    /// The device's place in the bundle.
+    pub device: usize,
+    pub token: Token,
+    pub step: Step,
+    pub kernels: List<'static, bundle::Kernel<'static>>,
+    pub flushes_denormals: bool,
+}
+
+impl Found {
+    fn new(found: &lookup::Found<'static, &'static Linked>) -> Self {
+        // In canonical options the flags come before any definition.
+        let mut flags =
+            found.entry.options.split_ascii_whitespace().take_while(|word| !word.starts_with("-D"));
+        Self {
+            bundle: found.bundle,
+            device: found.device,
+            token: Token::of(&found.entry),
+            step: found.entry.step,
+            kernels: found.build.kernels,
+            flushes_denormals: flags.any(|flag| flag == "-cl-denorms-are-zero"),
+        }
+    }
+}
 
 /// What came of a build on one device.
 pub struct Outcome {
@@ -25,8 +54,12 @@ pub struct Outcome {
 }
 
 /// The recorder's bundle for a request if there is one, or else those that are linked.
-fn bundles(recorded: Option<Linked>) -> impl Iterator<Item = Linked> + Clone {
-    recorded.into_iter().chain(linked::bundles().filter(move |_| recorded.is_none()))
+fn bundles(recorded: Option<Linked>) -> Result<slice::Iter<'static, Linked>> {
+    match recorded {
+        // The recorder never unloads a bundle.
+        Some(recorded) => Ok(copy_of(&[recorded])?.leak().iter()),
+        None => Ok(Platform::get()?.bundles.iter()),
+    }
 }
 
 pub fn find(device: &Device, request: &Request) -> Result<Outcome> {
@@ -38,12 +71,12 @@ pub fn find(device: &Device, request: &Request) -> Result<Outcome> {
     let mut read_all = Ok(());
     let mut read =
         |path: &str| os::read_file(path.as_bytes()).inspect_err(|&error| read_all = Err(error)).ok()?;
-    let result = lookup::find(bundles(recorded), device.info.name, request, &mut read);
+    let result = lookup::find(bundles(recorded)?, device.info.name, request, &mut read);
     read_all?;
     match result {
         Ok(found) => {
             let log = copy_of(found.build.log.as_bytes())?;
-            Ok(Outcome { found: (!found.build.failed).then_some(found), log })
+            Ok(Outcome { found: (!found.build.failed).then(|| Found::new(&found)), log })
         }
         Err(miss) => {
             require(miss.cause != Cause::OutOfMemory, Error::OutOfHostMemory)?;
@@ -59,7 +92,7 @@ pub fn find_binary(device: &Device, binary: &[u8]) -> Option<Found> {
     let recorded = crate::record::binary(&token);
     #[cfg(not(feature = "record"))]
     let recorded = None;
-    lookup::find_binary(bundles(recorded), device.info.name, &token)
+    lookup::find_binary(bundles(recorded).ok()?, device.info.name, &token).as_ref().map(Found::new)
 }
 
 /// Many libraries fall back in silence, so the first miss is also told on standard error.

@@ -4,17 +4,20 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use clbake_format::{abi, bundle, linked};
+use clbake_format::linked::{self, Linked};
+use clbake_format::{abi, bundle};
 
 use super::object::{Ref, object};
 use super::schedule;
 use crate::device::{Driver, cpu::Cpu};
 use crate::error::{Error, Result, require};
-use crate::fallible::{TryGrow, boxed};
+use crate::fallible::{TryGrow, boxed, collect};
 use crate::os;
 use crate::sync::{self, Domain, Locked};
 
 pub struct Platform {
+    /// The default one first.
+    pub bundles: Vec<Linked>,
     pub devices: Vec<Ref<Device>>,
 }
 object!(Platform, InvalidPlatform);
@@ -32,7 +35,8 @@ impl Platform {
             Some(platform) => Ok(platform),
             None => {
                 schedule::start();
-                let made = Box::leak(boxed(Ref::new(Self { devices: linked_devices()? })?)?);
+                let bundles = collect(linked::bundles().map(Ok))?;
+                let made = Box::leak(boxed(Ref::new(Self { devices: devices_of(&bundles)?, bundles })?)?);
                 Ok(*platform.insert(made))
             }
         })
@@ -45,11 +49,13 @@ extern "C" fn resume_in_child() {
 }
 
 /// The devices of the default bundle, then those of other names in later ones.
-fn linked_devices() -> Result<Vec<Ref<Device>>> {
+fn devices_of(bundles: &[Linked]) -> Result<Vec<Ref<Device>>> {
     let mut devices: Vec<Ref<Device>> = Vec::new();
-    for info in linked::bundles().flat_map(|linked| linked.bundle.devices.iter()) {
-        if devices.iter().all(|known| known.info.name != info.name) {
-            devices.try_push(Ref::new(Device { info, driver: &Cpu })?)?;
+    for linked in bundles {
+        for info in linked.bundle.devices.iter() {
+            if devices.iter().all(|known| known.info.name != info.name) {
+                devices.try_push(Ref::new(Device { info, driver: &Cpu })?)?;
+            }
         }
     }
     Ok(devices)

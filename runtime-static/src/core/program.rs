@@ -1,6 +1,7 @@
 //! Programs. Building one looks it up.
 
 use alloc::vec::Vec;
+use core::slice;
 
 use clbake_format::bundle;
 use clbake_format::headers::HeaderProgram;
@@ -37,6 +38,7 @@ struct State {
     builds: Vec<Build>,
     kernels: usize,
     is_building: bool,
+    hides_argument_info: bool,
 }
 
 /// The last build for one device.
@@ -49,7 +51,7 @@ pub struct Build {
 
 impl Build {
     pub fn executable(&self) -> Option<Found> {
-        self.found.filter(|found| self.status == cl::BUILD_SUCCESS && found.entry.step.is_executable())
+        self.found.filter(|found| self.status == cl::BUILD_SUCCESS && found.step.is_executable())
     }
 }
 
@@ -73,7 +75,10 @@ impl Program {
             let found = if let Origin::Binaries(binaries) = &origin { Some(binaries[index]) } else { None };
             Ok(Build { status: cl::BUILD_NONE, options: Vec::new(), log: Vec::new(), found })
         }))?;
-        let state = Locked::new(Domain::Objects, State { builds, kernels: 0, is_building: false });
+        let state = Locked::new(
+            Domain::Objects,
+            State { builds, kernels: 0, is_building: false, hides_argument_info: false },
+        );
         Ref::new(Self { context, devices, origin, state })
     }
 
@@ -93,13 +98,13 @@ impl Program {
     /// What a link on `device` takes from this program.
     pub fn link_input(&self, device: &Ref<Device>) -> Option<Found> {
         let index = self.device_index(device).ok()?;
-        self.read_builds(|builds| builds[index].found).filter(|found| !found.entry.step.is_executable())
+        self.read_builds(|builds| builds[index].found).filter(|found| !found.step.is_executable())
     }
 
     /// The kernels of the first executable.
     pub fn kernels(&self) -> Result<List<'static, bundle::Kernel<'static>>> {
         let first = self.read_builds(|builds| builds.iter().find_map(Build::executable));
-        first.map(|found| found.build.kernels).ok_or(Error::InvalidProgramExecutable)
+        first.map(|found| found.kernels).ok_or(Error::InvalidProgramExecutable)
     }
 
     /// Counts a new kernel, and returns the executable for each device, if any has one.
@@ -119,24 +124,28 @@ impl Program {
         self.state.with(|state| state.kernels -= 1);
     }
 
-    pub fn build(&self, devices: &[usize], options: &[u8]) -> Result {
+    /// Whether the last build left out `-cl-kernel-arg-info`. As in PoCL, null options imply it.
+    pub fn hides_argument_info(&self) -> bool {
+        self.state.with(|state| state.hides_argument_info)
+    }
+
+    pub fn build(&self, devices: &[usize], options: Option<&[u8]>) -> Result {
         require(!matches!(self.origin, Origin::Link), Error::InvalidOperation)?;
-        self.make(devices, options, &BUILD, &|index, options| {
+        self.make(devices, options.unwrap_or_default(), &BUILD, &|index, text| {
             let device = &self.devices[index];
             let Origin::Binaries(binaries) = &self.origin else {
-                return Ok(lookup::find(
-                    device,
-                    &Request::build(self.source().unwrap_or_default(), options)?,
-                ));
+                let request = Request::build(self.source().unwrap_or_default(), text)?;
+                let hides = options.is_some() && !request.options.has("-cl-kernel-arg-info");
+                self.state.with(|state| state.hides_argument_info = hides);
+                return Ok(lookup::find(device, &request));
             };
-            Options::parse(options)?;
-            let found = binaries[index];
-            if found.entry.step.is_executable() {
-                return Ok(Ok(Outcome { found: Some(found), log: Vec::new() }));
+            Options::parse(text)?;
+            let found = &binaries[index];
+            if found.step.is_executable() {
+                return Ok(Ok(Outcome { found: Some(*found), log: Vec::new() }));
             }
             // Building a compiled object or a library links it alone.
-            Ok(Request::link(&[found.entry.id], "")
-                .map_or(Err(Error::OutOfHostMemory), |request| lookup::find(device, &request)))
+            Ok(lookup::find(device, &Request::link(slice::from_ref(&found.token.id), "")?))
         })
     }
 
@@ -151,7 +160,7 @@ impl Program {
     pub fn link(&self, options: &[u8], inputs: &[Ref<Self>]) -> Result {
         let ids = collect(self.devices.iter().map(|device| {
             let ids =
-                collect(inputs.iter().filter_map(|input| Some(Ok(input.link_input(device)?.entry.id))))?;
+                collect(inputs.iter().filter_map(|input| Some(Ok(input.link_input(device)?.token.id))))?;
             require(ids.is_empty() || ids.len() == inputs.len(), Error::InvalidOperation).and(Ok(ids))
         }))?;
         let devices = collect((0..ids.len()).filter(|&index| !ids[index].is_empty()).map(Ok))?;

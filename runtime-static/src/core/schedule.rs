@@ -19,8 +19,10 @@ use crate::sync::{CacheLine, Signal};
 
 /// Less work than this is done sooner by whoever waits for it than by a worker woken for it.
 const WORTH_A_WORKER_PS: u64 = 20_000_000;
-/// Counted for every command, so that a stream of empty ones cannot pile up for ever.
-const OVERHEAD_PS: u64 = 10_000;
+/// Less work than this costs more to hand to another core than to do.
+const WORTH_HANDING_OVER_PS: u64 = 1_000_000;
+/// What such a command counts for, so that a stream of them cannot pile up for ever.
+const TRIFLE_PS: u64 = 10_000;
 
 /// Raised when a waiting thread has something to look at.
 static PROGRESS: CacheLine<Signal> = CacheLine(Signal::new());
@@ -38,11 +40,12 @@ pub fn enqueue(
 ) -> Result<Ref<Event>> {
     command.effort = queue.device.driver.size_up(&command.work);
     let (effort, mut command) = (command.effort, Some(command));
+    let weight_ps = if effort.total_ps() < WORTH_HANDING_OVER_PS { TRIFLE_PS } else { effort.total_ps() };
     let event = Event::for_command(queue, kind)?;
     let queue = event.queue().ok_or(Error::InvalidCommandQueue)?;
     let (instant, is_due) = GRAPH.with(|graph| {
         graph.add(&event, queue, &mut command)?;
-        graph.backlog_ps = graph.backlog_ps.saturating_add(effort.total_ps().max(OVERHEAD_PS));
+        graph.backlog_ps = graph.backlog_ps.saturating_add(weight_ps);
         let is_instant = effort.units == 0 && event.status() == cl::SUBMITTED;
         let instant = is_instant.then(|| graph.claim(Choice::Instant)).flatten();
         Ok::<_, Error>((instant, !blocking && graph.backlog_ps >= WORTH_A_WORKER_PS && graph.has_ready()))

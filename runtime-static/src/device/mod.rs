@@ -68,6 +68,7 @@ pub struct Launch {
     pub geometry: Geometry,
     pub scratch_bytes: usize,
     pub prints: bool,
+    pub flushes_denormals: bool,
     /// Picoseconds that a work-item took last time, or 0. The driver keeps it up to date.
     pub item_ps: *const AtomicU32,
 }

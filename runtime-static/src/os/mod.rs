@@ -12,5 +12,5 @@ pub use port::io::{environment, flush_output, print, read_file, replace_file, wa
 pub use port::memory::{BufferMemory, Heap, Pages, last_level_cache_bytes, memory_bytes};
 #[cfg(feature = "record")]
 pub use port::process::{load_symbol, process_id, run_process};
-pub use port::sync::{RawLock, now_ns, wait, wake_all, yield_now};
+pub use port::sync::{RawLock, now_ns, wait, wake_all};
 pub use port::thread::{CpuSet, MAX_THREADS, Thread, abort, current_cpu, on_fork};

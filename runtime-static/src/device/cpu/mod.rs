@@ -13,6 +13,7 @@ use core::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use clbake_format::abi::{self, Geometry};
 use clbake_format::bundle::{self, Code};
 
+use self::runner::Needs;
 pub use self::runner::Runner;
 use self::team::Job;
 use super::{Driver, Effort, Launch, Ticket, Work};
@@ -39,7 +40,7 @@ impl Driver for Cpu {
     }
 
     fn plan(&self, code: &Code, local: Option<[usize; 3]>, buffer_bytes: usize, geometry: &mut Geometry) {
-        let widen = |size: [u32; 3]| size.map(|items| items.max(1) as usize);
+        let widen = |[x, y, z]: [u32; 3]| [x.max(1) as usize, y.max(1) as usize, z.max(1) as usize];
         let (global, gang) = (geometry.global_size, widen(code.gang));
         geometry.local_size = match (code.free_tile, local) {
             (Some(tile), _) => tiling::free_tile(global, widen(tile), gang, pool::threads()),
@@ -78,7 +79,7 @@ impl Driver for Cpu {
             Work::Transfer(transfer) => {
                 let streaming = exceeds_cache(transfer.bytes().saturating_mul(2));
                 let body = &|units, _| transfer::run(transfer, units, streaming);
-                team::run(&Job { ticket, unit_ps, scratch_bytes: None, body }, runner).map(drop)
+                team::run(&Job { ticket, unit_ps, needs: None, body }, runner).map(drop)
             }
             Work::Launch(launch) => run_kernel(launch, ticket, unit_ps, runner),
         }
@@ -101,7 +102,8 @@ fn run_kernel(launch: &Launch, ticket: Ticket, unit_ps: u64, runner: &mut Runner
             arch::finish_streaming();
         }
     };
-    let job = Job { ticket, unit_ps, scratch_bytes: Some(launch.scratch_bytes), body };
+    let needs = Needs { scratch_bytes: launch.scratch_bytes, flushes_denormals: launch.flushes_denormals };
+    let job = Job { ticket, unit_ps, needs: Some(needs), body };
     let measured = team::run(&job, runner)? / group_items(launch);
     item_ps(launch).store(measured.clamp(1, u32::MAX.into()) as u32, Relaxed);
     if launch.prints {

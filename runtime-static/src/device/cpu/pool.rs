@@ -6,6 +6,7 @@
 
 use alloc::vec::Vec;
 use core::ffi::c_void;
+use core::num::NonZero;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
@@ -36,7 +37,7 @@ impl Settings {
 
 struct Roster {
     settings: Settings,
-    threads: [Option<Thread>; MAX_THREADS],
+
     /// What a summoned worker does.
     duty: Option<fn(&mut Runner)>,
 }
@@ -45,12 +46,18 @@ struct Worker {
     bell: Signal,
     /// Awake with nothing to do.
     idle: AtomicBool,
+    /// 0 until it starts. Changes under the roster's lock.
+    thread: AtomicUsize,
 }
 
-static ROSTER: Locked<Roster> =
-    Locked::new(Domain::Pool, Roster { settings: Settings::DEFAULT, threads: [None; _], duty: None });
-static WORKERS: [CacheLine<Worker>; MAX_THREADS] =
-    [const { CacheLine(Worker { bell: Signal::new(), idle: AtomicBool::new(false) }) }; _];
+fn thread_of(index: usize) -> Option<Thread> {
+    NonZero::new(WORKERS[index].0.thread.load(Relaxed)).map(Thread)
+}
+
+static ROSTER: Locked<Roster> = Locked::new(Domain::Pool, Roster { settings: Settings::DEFAULT, duty: None });
+static WORKERS: [CacheLine<Worker>; MAX_THREADS] = [const {
+    CacheLine(Worker { bell: Signal::new(), idle: AtomicBool::new(false), thread: AtomicUsize::new(0) })
+}; _];
 /// A bit for each worker that has started and is not asleep.
 static AWAKE: CacheLine<[AtomicU32; MAX_THREADS.div_ceil(32)]> = CacheLine([const { AtomicU32::new(0) }; _]);
 /// Changes whenever there is something new for idle workers to look at.
@@ -64,6 +71,7 @@ static MAY_MOVE: AtomicBool = AtomicBool::new(false);
 /// The workers and one more; 0 until first asked for.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 static HAS_STAND_IN: AtomicBool = AtomicBool::new(false);
+/// Spinning pays only while each thread has a CPU.
 static MAY_SPIN: AtomicBool = AtomicBool::new(false);
 
 /// How many threads can work on one command.
@@ -84,17 +92,17 @@ impl Roster {
         let cpus = CpuSet::of_process().count().max(1);
         let threads = self.settings.workers.map_or(cpus, |workers| workers + 1).min(MAX_THREADS);
         HAS_STAND_IN.store(self.settings.workers.is_none(), SeqCst);
-        MAY_SPIN.store(cpus > 1 || !self.settings.cpus.is_empty(), SeqCst);
+        MAY_SPIN.store((2..=cpus).contains(&threads) || !self.settings.cpus.is_empty(), SeqCst);
         MAY_MOVE.store(threads <= cpus && self.settings.cpus.is_empty(), SeqCst);
         THREADS.store(threads, SeqCst);
         threads
     }
 
     fn start(&mut self, index: usize) -> Option<Thread> {
-        if self.threads[index].is_none() {
-            self.threads[index] = Thread::spawn(work, index, self.settings.stack_bytes.max(MIN_STACK_BYTES));
-        }
-        self.threads[index]
+        let spawn = || Thread::spawn(work, index, self.settings.stack_bytes.max(MIN_STACK_BYTES));
+        thread_of(index)
+            .or_else(spawn)
+            .inspect(|thread| WORKERS[index].0.thread.store(thread.0.get(), Relaxed))
     }
 
     /// Undoes what the thread inherited from its creator.
@@ -116,7 +124,7 @@ pub fn configure(mut settings: Settings) -> Result {
             if start {
                 roster.start(index).ok_or(Error::OutOfResources)?;
             }
-            let placed = roster.threads[index].is_none_or(|thread| roster.place(index, thread));
+            let placed = thread_of(index).is_none_or(|thread| roster.place(index, thread));
             require(placed || !start, Error::InvalidOperation)
         })
     };
@@ -135,11 +143,8 @@ fn wake(index: usize) -> Result<bool> {
     if word.load(SeqCst) & bit != 0 || word.fetch_or(bit, SeqCst) & bit != 0 {
         return Ok(false);
     }
-    let running = ROSTER.with(|roster| {
-        roster.threads[index].is_some()
-            || roster.start(index).inspect(|&thread| _ = roster.place(index, thread)).is_some()
-    });
-    if !running {
+    let start = |roster: &mut Roster| roster.start(index).inspect(|&thread| _ = roster.place(index, thread));
+    if thread_of(index).or_else(|| ROSTER.with(start)).is_none() {
         word.fetch_and(!bit, SeqCst);
         return Err(Error::OutOfResources);
     }
@@ -216,13 +221,18 @@ pub fn note_host_cpu() {
 }
 
 /// Linux often wakes a thread on its waker's CPU, most of all in a virtual machine, and takes
-/// milliseconds to part them again.
-fn leave_host_cpu(index: usize) {
+/// milliseconds to part them again. Where that keeps happening, the other CPUs are busy too.
+fn leave_host_cpu(index: usize, next_move_ns: &mut u64) {
+    const BETWEEN_MOVES_NS: u64 = 4_000_000;
     let cpu = os::current_cpu();
-    if cpu == HOST_CPU.load(Relaxed) && MAY_MOVE.load(Relaxed) {
-        Thread::current().confine_to(&CpuSet::of_process().without(cpu));
-        // `configure` may have pinned the thread meanwhile.
-        ROSTER.with(|roster| roster.place(index, Thread::current()));
+    if cpu == HOST_CPU.load(Relaxed)
+        && MAY_MOVE.load(Relaxed)
+        && os::now_ns() >= *next_move_ns
+        && let Some(thread) = thread_of(index)
+    {
+        thread.confine_to(&CpuSet::of_process().without(cpu));
+        ROSTER.with(|roster| roster.place(index, thread));
+        *next_move_ns = os::now_ns() + BETWEEN_MOVES_NS;
     }
 }
 
@@ -239,7 +249,7 @@ extern "C" fn work(index: *mut c_void) -> *mut c_void {
     let mut runner = Runner::for_worker(index.addr());
     let me = &WORKERS[runner.index()].0;
     let (word, bit) = (&AWAKE.0[runner.index() / 32], 1 << (runner.index() % 32));
-    let mut deadline = 0;
+    let (mut deadline, mut next_move_ns) = (0, 0);
     loop {
         let (news, rings) = (NEWS.0.load(SeqCst), me.bell.count());
         if word.load(SeqCst) & bit == 0 {
@@ -247,7 +257,7 @@ extern "C" fn work(index: *mut c_void) -> *mut c_void {
         }
         let on_duty = is_on_duty(runner.index());
         if on_duty && runner.index() != STAND_IN {
-            leave_host_cpu(runner.index());
+            leave_host_cpu(runner.index(), &mut next_move_ns);
         }
         if on_duty && (answer_summons(&mut runner, news) || team::help(&mut runner, None)) {
             deadline = 0;
@@ -286,10 +296,10 @@ fn answer_summons(runner: &mut Runner, news: u32) -> bool {
 
 /// The child of a `fork` has no workers, and starts its own at first need.
 pub fn reset_after_fork() {
-    let threads = ROSTER.with(|roster| core::mem::replace(&mut roster.threads, [None; _]));
-    for (worker, _) in WORKERS.iter().zip(threads).filter(|(_, thread)| thread.is_some()) {
-        worker.0.idle.store(false, SeqCst);
-        worker.0.bell.reset_after_fork();
+    for CacheLine(worker) in WORKERS.iter().filter(|worker| worker.0.thread.load(Relaxed) != 0) {
+        worker.thread.store(0, Relaxed);
+        worker.idle.store(false, SeqCst);
+        worker.bell.reset_after_fork();
     }
     AWAKE.0.iter().for_each(|word| word.store(0, SeqCst));
     ATTENDING.0.store(0, SeqCst);

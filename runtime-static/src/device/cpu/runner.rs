@@ -22,6 +22,13 @@ struct Workspace {
 /// Workspaces that application threads borrow.
 static SPARE: Locked<Vec<Workspace>> = Locked::new(Domain::Memory, Vec::new());
 
+/// What one kernel asks of the thread that runs it.
+#[derive(Clone, Copy)]
+pub struct Needs {
+    pub scratch_bytes: usize,
+    pub flushes_denormals: bool,
+}
+
 /// A thread in its role of running commands.
 pub struct Runner {
     worker: Option<usize>,
@@ -42,8 +49,9 @@ impl Runner {
         self.worker.unwrap_or(0)
     }
 
-    /// Calls `body` as kernels must be called, with that much scratch, which is never cleared.
-    pub fn enter(&mut self, scratch_bytes: usize, body: &mut dyn FnMut(*mut u8)) -> Result {
+    /// Calls `body` as kernels must be called, with scratch that is never cleared.
+    pub fn enter(&mut self, needs: Needs, body: &mut dyn FnMut(*mut u8)) -> Result {
+        let Needs { scratch_bytes, flushes_denormals } = needs;
         let workspace = self.workspace.get_or_insert_with(|| SPARE.with(Vec::pop).unwrap_or_default());
         if workspace.scratch.as_ref().map_or(0, Pages::bytes) < scratch_bytes {
             workspace.scratch = None;
@@ -54,7 +62,7 @@ impl Runner {
             workspace.stack = Some(Pages::stack(MIN_STACK_BYTES).ok_or(Error::OutOfResources)?);
         }
         let scratch = workspace.scratch.as_ref().map_or(ptr::null_mut(), Pages::start);
-        let callers_mode = arch::enter_default_float_mode();
+        let callers_mode = arch::enter_float_mode(flushes_denormals);
         match &workspace.stack {
             Some(stack) => call_on_stack(stack, &mut || body(scratch)),
             None => body(scratch),

@@ -13,7 +13,7 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use core::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize};
 
 use super::pool;
-use super::runner::Runner;
+use super::runner::{Needs, Runner};
 use crate::device::Ticket;
 use crate::error::Result;
 use crate::os;
@@ -34,17 +34,17 @@ pub struct Job<'a> {
     /// A guess at one unit's time in picoseconds; `u64::MAX` if there is none.
     pub unit_ps: u64,
     /// Set for kernels, which run through [`Runner::enter`].
-    pub scratch_bytes: Option<usize>,
+    pub needs: Option<Needs>,
     pub body: &'a dyn Fn(Range<usize>, *mut u8),
 }
 
 impl Job<'_> {
     fn enter(&self, runner: &mut Runner, body: &mut dyn FnMut(*mut u8)) -> Result {
-        let Some(bytes) = self.scratch_bytes else {
+        let Some(needs) = self.needs else {
             body(ptr::null_mut());
             return Ok(());
         };
-        runner.enter(bytes, body)
+        runner.enter(needs, body)
     }
 }
 

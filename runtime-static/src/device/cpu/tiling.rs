@@ -9,12 +9,13 @@ const GROUP_ITEMS: usize = 256;
 
 type Size = [usize; 3];
 
-fn volume(size: Size) -> usize {
-    size.into_iter().fold(1, usize::saturating_mul)
+/// The volume of every size here is known not to overflow.
+fn volume([x, y, z]: Size) -> usize {
+    x * y * z
 }
 
 pub fn group_counts(global: Size, local: Size) -> Size {
-    core::array::from_fn(|dim| global[dim].div_ceil(local[dim]))
+    [global[0].div_ceil(local[0]), global[1].div_ceil(local[1]), global[2].div_ceil(local[2])]
 }
 
 fn wanted_groups(threads: usize) -> usize {
@@ -24,12 +25,12 @@ fn wanted_groups(threads: usize) -> usize {
 /// For a kernel that cannot tell its groups apart: `preferred`, fitted to the range and the
 /// threads. It need not divide `global`.
 pub fn free_tile(global: Size, preferred: Size, gang: Size, threads: usize) -> Size {
-    let mut tile: Size = core::array::from_fn(|dim| preferred[dim].min(global[dim]));
+    let mut tile = [preferred[0].min(global[0]), preferred[1].min(global[1]), preferred[2].min(global[2])];
     for dim in 0..3 {
-        let growth = (volume(preferred) / volume(tile)).max(1);
-        tile[dim] = (tile[dim] * growth).min(global[dim]);
         if tile[dim] < global[dim] {
-            tile[dim] = (tile[dim] / gang[dim]).max(1) * gang[dim];
+            let grown = tile[dim] * (volume(preferred) / volume(tile)).max(1);
+            tile[dim] =
+                if grown < global[dim] { (grown / gang[dim]).max(1) * gang[dim] } else { global[dim] };
         }
     }
     // Rows go first, as long rows stream best. Tiles get very small only to give each thread one.

@@ -52,7 +52,7 @@ unsafe extern "C" {
     pub safe fn abort() -> !;
     pub safe fn getpid() -> c_int;
     pub safe fn sched_getcpu() -> c_int;
-    pub safe fn sched_yield() -> c_int;
+
     pub safe fn sysconf(name: c_int) -> c_long;
     pub safe fn getpriority(which: c_int, who: c_uint) -> c_int;
     pub safe fn setpriority(which: c_int, who: c_uint, nice: c_int) -> c_int;

@@ -15,10 +15,6 @@ pub fn now_ns() -> u64 {
     time.seconds as u64 * 1_000_000_000 + time.nanoseconds as u64
 }
 
-pub fn yield_now() {
-    libc::sched_yield();
-}
-
 fn futex(word: &AtomicU32, operation: c_int, value: u32) {
     // SAFETY: the kernel only reads `word`, and a null time-out means none.
     unsafe { libc::syscall(libc::SYS_FUTEX, word.as_ptr(), operation, value, ptr::null::<u8>()) };

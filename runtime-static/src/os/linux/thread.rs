@@ -1,6 +1,7 @@
 //! Threads, where they run, and the life of the process.
 
 use core::ffi::{c_uint, c_ulong, c_void};
+use core::num::NonZero;
 use core::ptr;
 
 use super::libc;
@@ -44,7 +45,7 @@ impl CpuSet {
 
 /// A detached thread that runs until the process ends.
 #[derive(Clone, Copy)]
-pub struct Thread(usize);
+pub struct Thread(pub NonZero<usize>);
 
 impl Thread {
     /// Runs `main(argument)` on a thread that takes none of the application's signals.
@@ -66,11 +67,7 @@ impl Thread {
             libc::pthread_attr_destroy(&mut attributes);
             failed
         };
-        (failed == 0).then_some(Self(id))
-    }
-
-    pub fn current() -> Self {
-        Self(libc::pthread_self())
+        NonZero::new(id).filter(|_| failed == 0).map(Self)
     }
 
     /// Names the calling thread, and gives it the process's nice value in place of its creator's.
@@ -83,7 +80,7 @@ impl Thread {
 
     pub fn confine_to(self, cpus: &CpuSet) -> bool {
         // SAFETY: the thread never ends, and the size is that of the set.
-        unsafe { libc::pthread_setaffinity_np(self.0, size_of::<CpuSet>(), cpus.0.as_ptr()) == 0 }
+        unsafe { libc::pthread_setaffinity_np(self.0.get(), size_of::<CpuSet>(), cpus.0.as_ptr()) == 0 }
     }
 
     /// 0 is normal scheduling, and anything above it a real-time priority.
@@ -92,7 +89,7 @@ impl Thread {
         let mut parameter = libc::SchedParam::default();
         parameter[0] = priority;
         // SAFETY: the thread never ends.
-        unsafe { libc::pthread_setschedparam(self.0, policy, &parameter) == 0 }
+        unsafe { libc::pthread_setschedparam(self.0.get(), policy, &parameter) == 0 }
     }
 }
 

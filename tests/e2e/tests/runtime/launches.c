@@ -2,6 +2,9 @@
 
 #include "check.h"
 
+/* kernels.cl is baked with these too. */
+#define EXTRA_OPTIONS "-cl-denorms-are-zero -cl-kernel-arg-info"
+
 static void expect_add_works(cl_program program) {
     int data[] = {1, 2};
     cl_kernel kernel = MADE(clCreateKernel(program, "add", &error));
@@ -83,6 +86,30 @@ CASE(arguments_are_described_and_checked) {
     EQUAL(CL_INVALID_ARG_SIZE, clSetKernelArg(add, 1, 2, &error));
     EQUAL(CL_INVALID_ARG_VALUE, clSetKernelArg(add, 1, 4, NULL));
     EQUAL(CL_INVALID_KERNEL_ARGS, launch(queue, add, 8));
+}
+
+static cl_kernel kernel_built_with(const char *options, const char *name) {
+    cl_program program = new_program(kernel_source());
+    OK(clBuildProgram(program, 0, NULL, options, NULL, NULL));
+    return MADE(clCreateKernel(program, name, &error));
+}
+
+CASE(options_must_ask_for_argument_info) {
+    EQUAL(CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+          clGetKernelArgInfo(kernel_built_with("", "add"), 0, CL_KERNEL_ARG_NAME, 0, NULL, NULL));
+    OK(clGetKernelArgInfo(kernel_built_with(EXTRA_OPTIONS, "add"), 0, CL_KERNEL_ARG_NAME, 0, NULL, NULL));
+}
+
+CASE(denormals_are_flushed_only_on_request) {
+    for (int flushes = 1; flushes >= 0; flushes--) {
+        float data = 0x1p-140f;
+        cl_kernel kernel = kernel_built_with(flushes ? EXTRA_OPTIONS : NULL, "multiply");
+        ARG(kernel, 0, wrap(&data, sizeof data));
+        ARG(kernel, 1, 0x1p100f);
+        OK(launch(queue, kernel, 1));
+        OK(clFinish(queue));
+        CHECK(data == (flushes ? 0 : 0x1p-40f));
+    }
 }
 
 CASE(local_arguments_get_memory_of_their_own) {

@@ -5,11 +5,14 @@ use std::fs;
 use clbake_e2e::{Run, Sandbox, assert_contains, repository};
 
 const KERNELS: &str = include_str!("kernels.cl");
+const EXTRA_OPTIONS: &str = "-cl-denorms-are-zero -cl-kernel-arg-info";
 
 /// Bakes `kernels`, and builds one of the C files beside this one against `libraries`.
 fn build(program: &str, kernels: &str, bake_options: &[&str], libraries: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("kernels.cl", kernels).bake(&[&["kernels.cl"], bake_options].concat());
+    let entry = |options| format!("[[program]]\nsource = 'kernels.cl'\noptions = '{options}'\n");
+    let extra = if program == "launches.c" { entry(EXTRA_OPTIONS) } else { String::new() };
+    sandbox.write("kernels.cl", kernels).write("clbake.toml", entry("") + &extra).bake(bake_options);
     let source = repository().join("tests/e2e/tests/runtime").join(program);
     sandbox.cc(&[&["-O1", source.to_str().unwrap()], libraries, &["-lm", "-pthread"]].concat());
     sandbox

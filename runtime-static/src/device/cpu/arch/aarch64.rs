@@ -5,27 +5,33 @@ use core::arch::{asm, naked_asm};
 /// The control and status registers.
 pub struct FloatMode(u64, u64);
 
-/// Rounds to nearest, keeps denormals and masks traps. Returns what to restore.
-pub fn enter_default_float_mode() -> FloatMode {
-    let (control, status): (u64, u64);
-    // SAFETY: 0 is the mode that compiled code assumes.
+const FLUSH_DENORMALS: u64 = 1 << 24;
+
+/// Returns the mode before. Writing the register is slow, and seldom needed.
+fn swap_control(wanted: u64) -> u64 {
+    let control: u64;
+    // SAFETY: the runtime does no floating-point arithmetic until the caller's mode is back.
     unsafe {
-        asm!("mrs {}, fpcr", "mrs {}, fpsr", out(reg) control, out(reg) status, options(nostack));
-        if control != 0 {
-            asm!("msr fpcr, xzr", options(nostack));
+        asm!("mrs {}, fpcr", out(reg) control, options(nostack));
+        if control != wanted {
+            asm!("msr fpcr, {}", in(reg) wanted, options(nostack));
         }
     }
-    FloatMode(control, status)
+    control
+}
+
+/// Rounds to nearest and masks traps. Returns what to restore.
+pub fn enter_float_mode(flushes_denormals: bool) -> FloatMode {
+    let status: u64;
+    // SAFETY: this only reads.
+    unsafe { asm!("mrs {}, fpsr", out(reg) status, options(nostack)) };
+    FloatMode(swap_control(if flushes_denormals { FLUSH_DENORMALS } else { 0 }), status)
 }
 
 pub fn restore_float_mode(FloatMode(control, status): FloatMode) {
-    // SAFETY: this is the caller's own mode, and the runtime does no floating-point arithmetic.
-    unsafe {
-        asm!("msr fpsr, {}", in(reg) status, options(nostack));
-        if control != 0 {
-            asm!("msr fpcr, {}", in(reg) control, options(nostack));
-        }
-    }
+    swap_control(control);
+    // SAFETY: these are the caller's own exception flags.
+    unsafe { asm!("msr fpsr, {}", in(reg) status, options(nostack)) };
 }
 
 /// Calls `function(argument)` with the stack pointer at `top`. Debuggers can unwind through it.

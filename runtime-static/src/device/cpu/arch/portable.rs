@@ -27,7 +27,7 @@ pub fn finish_streaming() {}
 pub mod plain_calls {
     pub struct FloatMode;
 
-    pub fn enter_default_float_mode() -> FloatMode {
+    pub fn enter_float_mode(_flushes_denormals: bool) -> FloatMode {
         FloatMode
     }
 

@@ -70,6 +70,7 @@ pub fn has_feature(name: &str) -> bool {
 pub struct FloatMode(u32);
 
 const DEFAULT_MODE: u32 = 0x1f80;
+const FLUSH_DENORMALS: u32 = 0x8040;
 const EXCEPTION_FLAGS: u32 = 0x3f;
 
 fn read_mxcsr() -> u32 {
@@ -80,15 +81,15 @@ fn read_mxcsr() -> u32 {
 }
 
 fn write_mxcsr(mode: u32) {
-    // SAFETY: the mode is the default or the caller's own, and the runtime does no floating-point arithmetic.
+    // SAFETY: the runtime does no floating-point arithmetic until the caller's mode is back.
     unsafe { asm!("ldmxcsr [{}]", in(reg) &mode, options(nostack)) };
 }
 
-/// Rounds to nearest, keeps denormals and masks traps. Returns what to restore.
-pub fn enter_default_float_mode() -> FloatMode {
-    let mode = read_mxcsr();
-    if mode & !EXCEPTION_FLAGS != DEFAULT_MODE {
-        write_mxcsr(DEFAULT_MODE);
+/// Rounds to nearest and masks traps. Returns what to restore.
+pub fn enter_float_mode(flushes_denormals: bool) -> FloatMode {
+    let (mode, wanted) = (read_mxcsr(), DEFAULT_MODE | if flushes_denormals { FLUSH_DENORMALS } else { 0 });
+    if mode & !EXCEPTION_FLAGS != wanted {
+        write_mxcsr(wanted);
     }
     FloatMode(mode)
 }
