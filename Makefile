@@ -20,6 +20,7 @@ test: lint
 	cargo package --workspace --locked --no-verify --allow-dirty --quiet
 	cargo build --workspace --locked
 	CLBAKE="$(abspath $(TARGET_DIR)/debug/clbake)" cargo test --workspace --locked
+	cargo test -p clbake-runtime --all-features --lib --locked
 
 lint: test-tools $(PYTHON_TOOLS)/installed
 	cargo fmt --all --check

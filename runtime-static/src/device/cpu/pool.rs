@@ -256,7 +256,8 @@ extern "C" fn work(index: *mut c_void) -> *mut c_void {
             word.fetch_or(bit, SeqCst);
         }
         let on_duty = is_on_duty(runner.index());
-        if on_duty && runner.index() != STAND_IN {
+        let has_work = SUMMONED.0.load(Relaxed) || team::shared_ticket().is_some();
+        if has_work && on_duty && runner.index() != STAND_IN {
             leave_host_cpu(runner.index(), &mut next_move_ns);
         }
         if on_duty && (answer_summons(&mut runner, news) || team::help(&mut runner, None)) {
