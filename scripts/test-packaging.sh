@@ -6,6 +6,8 @@ checkout=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 expected="saxpy on x86-64: 1048576 of 1048576 right"
+# One folder and one profile for all three builds, so that they share their dependencies.
+export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$checkout/target/packaging}" CARGO_PROFILE_DEV_DEBUG=false
 
 expect() {
     printed=$("$@")
@@ -42,7 +44,6 @@ cc from_source.c out/libkernels.a
 expect ./a.out
 
 # The system's loader is installed, and must not be the one that answers.
-export CARGO_TARGET_DIR="$checkout/target/examples"
 for example in static dlopen; do
     cargo build --manifest-path "$checkout/examples/rust-$example/Cargo.toml"
     expect "$CARGO_TARGET_DIR/debug/saxpy-$example"
