@@ -1,4 +1,4 @@
-// The native_ and half_ functions, which are the same: about 18 good bits, in fewer steps.
+// The native_ and half_ functions, which are the same: fewer good bits, in fewer steps.
 // Types: float
 // Widths: all
 
