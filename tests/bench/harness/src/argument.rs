@@ -9,6 +9,7 @@
 //! | `inout float[n] = FILL` | a buffer that it updates, filled again before each launch |
 //! | `in rgba uchar[w][h] = FILL` | a 2-D or 3-D image, `r` or `rgba`, of `uchar` (normalised) or `float` |
 //! | `local float[256]` | local memory |
+//! | `unused uchar[n]` | a buffer that nothing reads or writes, whose pages need never exist |
 //! | `same 0` | the buffer of argument 0 again |
 //!
 //! A fill is `LOW..HIGH` (uniformly random), `bits` (random bits), or a formula that may use the
@@ -24,6 +25,7 @@ use crate::formula::{Parsed, Sizes, evaluate};
 pub enum Argument {
     Value(Vec<u8>),
     Local { bytes: usize },
+    Unused { bytes: usize },
     Same(usize),
     Array(Array),
 }
@@ -54,9 +56,10 @@ impl Argument {
             "out" => Direction::Out,
             "inout" => Direction::InOut,
             "same" => return Ok(Self::Same(rest.parse()?)),
-            "local" => {
+            "local" | "unused" => {
                 let (scalar, extents) = array_type(rest, sizes)?;
-                return Ok(Self::Local { bytes: scalar.bytes() * extents.iter().product::<usize>() });
+                let bytes = scalar.bytes() * extents.iter().product::<usize>();
+                return Ok(if word == "local" { Self::Local { bytes } } else { Self::Unused { bytes } });
             }
             _ => return fields(line, sizes, rng).map(Self::Value),
         };

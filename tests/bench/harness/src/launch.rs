@@ -23,6 +23,8 @@ use crate::{Case, Measurement, Memory, Output, Repeat, Scalar};
 pub struct Session {
     /// The last program built, with its source and options.
     program: Option<(PathBuf, String, Program)>,
+    /// The last case's buffers that have no contents.
+    unused: Vec<Buffer<u8>>,
     queue: CommandQueue,
     context: Context,
 }
@@ -33,7 +35,12 @@ impl Session {
         let [platform] = platforms[..] else { bail!("{} OpenCL platforms, not one", platforms.len()) };
         let device = *platform.get_devices(CL_DEVICE_TYPE_ALL)?.first().context("no OpenCL device")?;
         let context = Context::from_device(&Device::new(device))?;
-        Ok(Self { program: None, queue: CommandQueue::create_default(&context, 0)?, context })
+        Ok(Self {
+            program: None,
+            unused: Vec::new(),
+            queue: CommandQueue::create_default(&context, 0)?,
+            context,
+        })
     }
 
     pub fn measure(&mut self, case: &Case, repeat: Repeat) -> Result<Measurement> {
@@ -91,31 +98,40 @@ impl Session {
     }
 
     fn bind<'a>(
-        &self,
+        &mut self,
         kernel: &Kernel,
         arguments: &'a [Argument],
         memory: Memory,
     ) -> Result<Vec<Object<'a>>> {
         let mut objects: Vec<Object> = Vec::new();
+        self.unused.clear();
         for (index, argument) in arguments.iter().enumerate() {
             let set = |bytes: usize, value: *const u8| {
                 // SAFETY: each caller below passes null or the address of `bytes` live bytes.
                 unsafe { set_kernel_arg(kernel.get(), index as u32, bytes, value.cast()) }
                     .map_err(|status| anyhow!("argument {index}: {}", ClError(status)))
             };
-            let set_object =
-                |object: &Object| set(size_of::<cl_mem>(), ptr::from_ref(&object.handle()).cast());
+            let set_handle = |handle: cl_mem| set(size_of::<cl_mem>(), ptr::from_ref(&handle).cast());
             match argument {
                 Argument::Value(bytes) => set(bytes.len(), bytes.as_ptr())?,
                 Argument::Local { bytes } => set(*bytes, ptr::null())?,
+                Argument::Unused { bytes } => {
+                    let flags = memory::CL_MEM_READ_ONLY;
+                    // SAFETY: there is no host pointer.
+                    let buffer = unsafe { Buffer::create(&self.context, flags, *bytes, ptr::null_mut()) }?;
+                    set_handle(buffer.get())?;
+                    self.unused.push(buffer);
+                }
                 Argument::Same(earlier) => {
                     let object = objects.iter().find(|object| object.argument == *earlier);
-                    set_object(object.with_context(|| format!("argument {earlier} is no earlier buffer"))?)?;
+                    set_handle(
+                        object.with_context(|| format!("argument {earlier} is no earlier buffer"))?.handle(),
+                    )?;
                 }
                 Argument::Array(array) => {
                     let mut object = Object::new(&self.context, index, array, memory)?;
                     object.fill(&self.queue)?;
-                    set_object(&object)?;
+                    set_handle(object.handle())?;
                     objects.push(object);
                 }
             }

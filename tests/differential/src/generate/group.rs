@@ -106,7 +106,9 @@ impl Generator {
             self.update(&at("lid"), &earlier);
         } else {
             let active = if kind == 2 { format!("lid % (2 * {step}) == 0") } else { format!("lid < {step}") };
-            self.line(format!("if ({active} && lid + {step} < {items}) {{"));
+            let is_whole_tree = tile.length.count_ones() == 1;
+            let inside = if is_whole_tree { String::new() } else { format!(" && lid + {step} < {items}") };
+            self.line(format!("if ({active}{inside}) {{"));
             self.update(&at("lid"), &at(&format!("lid + {step}")));
             self.line("}");
         }

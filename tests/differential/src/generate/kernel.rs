@@ -41,6 +41,12 @@ impl Generator {
         if !scope.converged && self.chance(45) {
             self.leave_unless_guarded(&mut scope);
         }
+        if self.chance(if scope.converged { 5 } else { 35 }) {
+            self.idiom(&mut scope);
+            if self.terse && self.chance(80) {
+                return self.finish(&scope, &range);
+            }
+        }
         for _ in 0..if self.terse { 1 } else { 2 } {
             self.declare_variable(&mut scope);
         }
@@ -52,8 +58,7 @@ impl Generator {
         if scope.converged && self.chance(30) {
             self.leave_unless_guarded(&mut scope);
         }
-        self.store_variables(&scope);
-        self.assemble(&range)
+        self.finish(&scope, &range)
     }
 
     fn range(&self, style: Style) -> Vec<Dimension> {
@@ -146,7 +151,12 @@ impl Generator {
         }
     }
 
-    fn assemble(self, range: &[Dimension]) -> Kernel {
+    fn finish(self, scope: &Scope, range: &[Dimension]) -> Kernel {
+        self.store_variables(scope);
+        if self.chance(25) {
+            // The runtime then takes the launch for one that is far larger than the caches.
+            self.parameter("__global const uchar *", "ballast", "unused uchar[2^28]".to_owned());
+        }
         let name = format!("k{}", self.seed);
         let (declarations, args): (Vec<_>, _) = self.parameters.take().into_iter().unzip();
         let mut text = self.helpers.take();

@@ -20,7 +20,7 @@ impl Generator {
         }
     }
 
-    fn input(&self, scalar: Scalar, length: i128) -> Array {
+    pub fn input(&self, scalar: Scalar, length: i128) -> Array {
         let small = length * scalar.bytes() as i128 <= LONGEST_CONSTANT_INPUT_BYTES;
         let space =
             if small && self.inputs.borrow().len() < 4 && self.chance(20) { "constant" } else { "global" };

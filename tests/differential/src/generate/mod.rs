@@ -7,6 +7,7 @@
 mod control;
 mod expression;
 mod group;
+mod idiom;
 mod index;
 mod kernel;
 mod memory;
