@@ -2,7 +2,7 @@
 
 BUILD_PACKAGES = ca-certificates curl gcc libc6-dev clang-22 llvm-22 llvm-22-dev lld-22 libpolly-22-dev \
 	libzstd-dev opencl-c-headers
-TEST_PACKAGES = g++ opencl-clhpp-headers ocl-icd-opencl-dev pkgconf python3-venv strace
+TEST_PACKAGES = clinfo g++ opencl-clhpp-headers ocl-icd-opencl-dev pkgconf python3-venv strace
 PYTHON_TOOLS = build/python-tools
 TARGET_DIR = $(or $(CARGO_TARGET_DIR),target)
 

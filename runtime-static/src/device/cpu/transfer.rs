@@ -79,11 +79,27 @@ unsafe fn fill(to: *mut u8, pattern: &[u8; PATTERN_BYTES], bytes: usize, streami
         } else if body >= 1024 && pattern[1..] == pattern[..PATTERN_BYTES - 1] {
             to.add(head).write_bytes(pattern[0], body);
         } else {
-            let line = aligned.cast::<[u8; PATTERN_BYTES]>().read();
-            (head..head + body)
-                .step_by(PATTERN_BYTES)
-                .for_each(|at| to.add(at).cast::<[u8; _]>().write(line));
+            repeat_line(to.add(head), aligned, body);
         }
         ptr::copy_nonoverlapping(aligned, to.add(head + body), bytes - head - body);
+    }
+}
+
+/// Fills by copying from what is already filled, as the C library's copy knows the processor best.
+///
+/// # Safety
+/// `to` is valid for `bytes`, which is whole lines, and `line` for one line.
+unsafe fn repeat_line(to: *mut u8, line: *const u8, bytes: usize) {
+    /// Small enough to stay in the nearest cache.
+    const BLOCK_BYTES: usize = 8 << 10;
+    let mut done = bytes.min(PATTERN_BYTES);
+    // SAFETY: each copy reads filled bytes, and writes the next ones up to `bytes`.
+    unsafe {
+        ptr::copy_nonoverlapping(line, to, done);
+        while done < bytes {
+            let next = done.min(BLOCK_BYTES).min(bytes - done);
+            ptr::copy_nonoverlapping(to, to.add(done), next);
+            done += next;
+        }
     }
 }

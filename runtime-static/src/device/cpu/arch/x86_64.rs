@@ -1,6 +1,6 @@
 //! x86-64.
 
-use core::arch::x86_64::{__cpuid, __cpuid_count, __m128i, _mm_sfence, _mm_stream_si128, _xgetbv};
+use core::arch::x86_64::{__cpuid, __cpuid_count, _mm_sfence, _xgetbv};
 use core::arch::{asm, naked_asm};
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -131,13 +131,26 @@ pub unsafe extern "C" fn call_on_stack(
 /// `to` is aligned to a line, `bytes` is whole lines, and both sides are valid and apart.
 /// [`finish_streaming`] follows before the memory is used.
 pub unsafe fn stream(to: *mut u8, from: *const u8, step: usize, bytes: usize) {
-    type Line = [__m128i; PATTERN_BYTES / size_of::<__m128i>()];
     for line in 0..bytes / PATTERN_BYTES {
-        // SAFETY: as the caller promises.
+        // SAFETY: as the caller promises. In assembly, since a build for size would not unroll this.
         unsafe {
-            let parts = from.add(line * step).cast::<Line>().read_unaligned();
-            let to = to.add(line * PATTERN_BYTES).cast::<__m128i>();
-            parts.into_iter().enumerate().for_each(|(index, part)| _mm_stream_si128(to.add(index), part));
+            asm!(
+                ".irp half, 0, 64",
+                "prefetcht0 [{from} + \\half + 2048]",
+                "movups xmm0, [{from} + \\half]",
+                "movups xmm1, [{from} + \\half + 16]",
+                "movups xmm2, [{from} + \\half + 32]",
+                "movups xmm3, [{from} + \\half + 48]",
+                "movntps [{to} + \\half], xmm0",
+                "movntps [{to} + \\half + 16], xmm1",
+                "movntps [{to} + \\half + 32], xmm2",
+                "movntps [{to} + \\half + 48], xmm3",
+                ".endr",
+                from = in(reg) from.add(line * step),
+                to = in(reg) to.add(line * PATTERN_BYTES),
+                out("xmm0") _, out("xmm1") _, out("xmm2") _, out("xmm3") _,
+                options(nostack, preserves_flags),
+            );
         }
     }
 }
