@@ -10,9 +10,14 @@ use super::value::Value;
 
 impl Generator {
     pub fn idiom(&self, scope: &mut Scope) {
-        self.removable(|| match self.below(5) {
-            0 | 1 => self.product(scope),
-            2 | 3 => self.stencil(scope),
+        self.removable(|| match self.below(13) {
+            0..3 => self.product(scope),
+            3..6 => self.stencil(scope),
+            6 => self.recurrence(scope),
+            7 => self.shuffle_fields(scope),
+            8 => self.list_walk(scope),
+            9 => self.wide_vectors(scope),
+            10 => self.atomic(scope),
             _ => self.pixels(scope),
         });
     }
@@ -81,6 +86,84 @@ impl Generator {
         let image = self.input(scalar, first.high + channels).name;
         let taps = (0..channels).map(|channel| Value::new(format!("{image}[{first} + {channel}]"), scalar));
         self.line(format!("{} = {};", self.output(scope, scalar, 1), self.blend(scalar, taps)));
+    }
+
+    /// The start of a row of `length` elements for each work-item, in a new buffer.
+    fn own_row(&self, scope: &Scope, scalar: Scalar, length: i128) -> (String, Value) {
+        let first = self.unique_index(scope);
+        let first = first.apply("*", &self.known(scope, length, first.scalar));
+        (self.output_buffer(scalar, 1, first.high + length), first)
+    }
+
+    /// Each element of a work-item's row follows from its neighbour, up or down the row.
+    fn recurrence(&self, scope: &Scope) {
+        let (scalar, length, i) =
+            (self.pick(&[Float, Float, Double, Uint, Uchar]), self.number(2..=21), self.name("i"));
+        let (row, first) = self.own_row(scope, scalar, length);
+        let other = match self.below(4) {
+            0 => {
+                let argument = format!("same {}", self.parameters.borrow().len() - 1);
+                self.parameter(&format!("__global {scalar} *"), "alias", argument)
+            }
+            _ => self.input(scalar, first.high + length).name,
+        };
+        let end = self.known(scope, length, Int);
+        let (heading, step) = match self.chance(70) {
+            true => (format!("int {i} = 1; {i} < {end}; {i}++"), "- 1"),
+            false => (format!("int {i} = {end} - 2; {i} >= 0; {i}--"), "+ 1"),
+        };
+        self.line(format!("for ({heading}) {{"));
+        let (here, before) = (format!("[{first} + {i}]"), format!("[{first} + {i} {step}]"));
+        self.line(format!("{row}{here} = {row}{before} - {other}{};", self.pick(&[&here, &before])));
+        self.line("}");
+    }
+
+    /// Reads and writes the fields of a work-item's own record, in any order.
+    fn shuffle_fields(&self, scope: &Scope) {
+        let (scalar, length) = (self.pick(&[Float, Uint, Uint, Ushort, Uchar, Double]), self.number(2..=9));
+        let (row, first) = self.own_row(scope, scalar, length);
+        let chosen = self.pick(&[0, 0, 0, 1]);
+        let field = || match self.chance(15) {
+            true => format!("{row}[{first} + {}]", self.known(scope, chosen, Int)),
+            false => format!("{row}[{first} + {}]", self.number(0..=length - 1)),
+        };
+        for _ in 0..self.number(3..=10) {
+            self.line(format!("{} = {} + {};", field(), field(), field()));
+        }
+    }
+
+    /// A sum over a list whose start and length each work-item reads from memory.
+    fn list_walk(&self, scope: &mut Scope) {
+        let (scalar, i) = (self.pick(&[Float, Double, Uint]), self.name("i"));
+        let byte = || format!("({} & 15)", self.load_at(Uchar, &self.unique_index(scope)));
+        let (start, count) = (self.name("c"), byte());
+        self.line(format!("const int {start} = {};", byte()));
+        let sum = self.declare(&mut scope.clone(), &Value::literal(0, Int).cast(scalar));
+        self.line(format!("for (int {i} = {start}; {i} < {start} + {count}; {i}++) {{"));
+        let target = self.load_at(Uchar, &Value::new(&i, Int).within(0, 30));
+        self.line(format!("{sum} += {};", self.load_at(scalar, &target)));
+        self.line("}");
+        scope.add(sum, Role::Place, false);
+    }
+
+    /// A loop over so many wide vectors that few work-items fit in the registers.
+    fn wide_vectors(&self, scope: &mut Scope) {
+        let (scalar, lanes, i) = (self.pick(&[Float, Double, Uint]), self.pick(&[8, 16]), self.name("i"));
+        let mut inside = scope.clone();
+        let sums: Vec<Value> = (0..self.number(1..=4))
+            .map(|_| self.declare(&mut inside, &self.load_vector(scope, scalar, lanes)))
+            .collect();
+        let count = if self.chance(70) {
+            self.known(scope, 3, Int)
+        } else {
+            self.confined(scope, &self.index(scope), 4).cast(Int)
+        };
+        self.line(format!("for (int {i} = 0; {i} < {count}; {i}++) {{"));
+        for (sum, other) in sums.iter().zip(sums.iter().rev()) {
+            self.line(format!("{sum} = {sum} + {sum} - {other}.s{} - {other};", self.below(8)));
+        }
+        self.line("}");
+        scope.add(sums[0].clone(), Role::Place, false);
     }
 
     /// For bytes, the weights leave the sum now just inside 16 bits and now just outside.
