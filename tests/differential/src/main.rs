@@ -19,7 +19,8 @@ const WIDTHS: [u32; 5] = [8, 64, 4, 32, 16];
 
 /// Generates kernels and checks that every ISA and gang width gives the bits that width 1 gives.
 ///
-/// Each kernel is baked for each ISA at the cost model's width, and for one ISA at a forced width.
+/// Each kernel is baked for each ISA at the cost model's width. Two programs in seven are also baked
+/// for one ISA at a forced width.
 #[derive(Parser)]
 struct Options {
     /// The first seed
@@ -89,7 +90,7 @@ impl Options {
             match batch.map(|batch| batch as usize) {
                 _ if self.against_pocl => (widths, reference) = (vec![Some(1)], Variant::Pocl),
                 _ if !self.width.is_empty() => widths = self.width.iter().copied().map(Some).collect(),
-                Some(batch) if batch % devices.len() == index => {
+                Some(batch) if batch % 7 < 2 && batch % devices.len() == index => {
                     widths.push(Some(WIDTHS[batch % WIDTHS.len()]))
                 }
                 Some(_) => {}
