@@ -103,6 +103,13 @@ impl Builder {
         self.extract(vector, Type::int(32).constant(lane.into()))
     }
 
+    /// A stack slot with the vector, from which a loop can take one lane after another.
+    pub fn spill(&self, vector: Value) -> Value {
+        let slot = self.slot(vector.ty());
+        self.store(vector, slot);
+        slot
+    }
+
     pub fn lanes(&self, vector: Value) -> Vec<Value> {
         (0..vector.ty().lanes()).map(|lane| self.lane(vector, lane)).collect()
     }
@@ -239,6 +246,19 @@ impl Builder {
         });
     }
 
+    /// Runs `body` with the number of each lane of a mask that is not empty.
+    pub fn for_each_lane(&self, mask: Value, body: impl FnOnce(Value)) {
+        let (usize, width) = (self.layout().usize(), mask.ty().lanes());
+        if mask.is_all_ones() {
+            return self.count_up(usize.constant(width.into()), 1, body);
+        }
+        self.repeat_while(self.resize(self.mask_bits(mask), Type::int(width.max(32))), |left| {
+            body(self.resize(self.intrinsic("cttz", &[left.ty()], &[left, Type::bool().constant(1)]), usize));
+            let rest = self.and(left, self.add_constant(left, -1));
+            (rest, self.not(self.is_zero(rest)))
+        });
+    }
+
     /// Calls a new function, made by `body` from its parameters, that is inlined at the very end.
     /// Until then, its branches stay out of the caller's control flow.
     pub fn enclosed<const N: usize>(
@@ -252,29 +272,6 @@ impl Builder {
         // Constants go straight in, so that `body` can leave out what they rule out.
         let inputs = std::array::from_fn(|i| if args[i].is_constant() { args[i] } else { params[i] });
         builder.ret(body(&builder, inputs));
-        self.call(helper, &args)
-    }
-
-    /// Calls a function that is never inlined, for rare and long paths. `name` must settle what
-    /// `body` builds, as the function is shared.
-    pub fn outlined<const N: usize>(
-        &self,
-        name: &str,
-        result: Type,
-        args: [Value; N],
-        body: impl FnOnce(&Builder, [Value; N]) -> Option<Value>,
-    ) -> Value {
-        let types = args.map(Value::ty);
-        let name = format!("clbake.{name} {}", Type::function(result, &types))
-            .replace(|c: char| !c.is_alphanumeric(), ".");
-        let helper = self.function().find_sibling(&name).unwrap_or_else(|| {
-            let helper = self.function().sibling(&name, result, &types);
-            helper.0.make_internal();
-            helper.add_attribute(Place::Function, "noinline");
-            let (builder, params) = (Builder::at_end(helper.add_block("")), helper.params());
-            builder.ret(body(&builder, std::array::from_fn(|i| params[i])));
-            helper
-        });
         self.call(helper, &args)
     }
 }

@@ -41,6 +41,8 @@ pub struct Isa {
     /// Whether the gather instruction beats a load for each lane on most processors.
     pub prefer_gather: bool,
     pub scatter: bool,
+    /// The aligned block around any valid address that may be read too, as idle lanes do; 0 if none.
+    pub readable_page_bytes: u32,
     /// Stores that bypass the caches.
     pub streaming_stores: bool,
 }

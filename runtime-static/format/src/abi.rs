@@ -57,7 +57,8 @@ pub struct Geometry {
 pub mod launch {
     /// No argument that the kernel may write overlaps another argument.
     pub const DISJOINT_BUFFERS: usize = 1;
-    /// The buffers are far larger than the caches, so outputs should bypass them.
+    /// The buffers are far larger than the caches, so outputs should bypass them. The launcher must
+    /// then fence such stores after each call.
     pub const STREAMING: usize = 2;
 }
 

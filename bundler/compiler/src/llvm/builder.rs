@@ -288,12 +288,6 @@ impl Builder {
         ffi!(LLVMBuildAtomicRMW(self.0, op, address.0, value.0, relaxed, 0));
     }
 
-    /// Orders all earlier accesses, streaming stores included, before all later ones.
-    pub fn fence(&self) {
-        let ordering = llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingSequentiallyConsistent;
-        ffi!(LLVMBuildFence(self.0, ordering, 0, UNNAMED));
-    }
-
     pub fn jump(&self, to: Block) {
         ffi!(LLVMBuildBr(self.0, to.0));
     }

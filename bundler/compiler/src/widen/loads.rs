@@ -28,8 +28,9 @@ impl Widener<'_> {
             );
             return Some(self.gather(load, access));
         };
+        let page_bytes = i64::from(self.isa.readable_page_bytes.max(1));
         let has_gather = self.has_gather(access);
-        let scattered = self.scattered(load, !has_gather);
+        let scattered = self.scattered(load, !has_gather && self.may_often_fail(pointer));
         let may_often_fail = self.may_often_fail(pointer);
         let [base, indices, idle] = scattered.parts();
         let args = [row.first, row.valid, self.mask_or_all(), base, indices, idle];
@@ -43,8 +44,20 @@ impl Widener<'_> {
                 let ends = bits.ty().constant(1 | 1 << (access.width - 1));
                 builder.eq(builder.and(bits, ends), ends)
             };
-            let is_plain =
-                if is_safe || mask.is_all_ones() { valid } else { builder.and(valid, ends_are_active()) };
+            // So is an active lane's page mapped, all of it.
+            let is_in_one_page = || {
+                let lowest = builder.address_bits(access.lowest(builder, first, row.stride));
+                let span = row.stride.abs() * i64::from(access.width - 1) + access.bytes;
+                builder.slt(
+                    builder.and_constant(lowest, page_bytes - 1),
+                    lowest.ty().constant(page_bytes - span + 1),
+                )
+            };
+            let is_plain = if is_safe || mask.is_all_ones() {
+                valid
+            } else {
+                builder.and(valid, builder.or(ends_are_active(), is_in_one_page()))
+            };
             let fast =
                 || match is_contiguous && access.has_masked_form && !access.is_owned && !mask.is_all_ones() {
                     true => masked_load(builder, access, first, row.stride, mask),
@@ -55,7 +68,7 @@ impl Widener<'_> {
                 () if may_often_fail => {
                     load_each(builder, access, scattered.addresses(builder, access, mask))
                 }
-                () => shared_gather(builder, access, scattered.pointers(builder), mask),
+                () => load_active(builder, access, mask, scattered.lookup(builder)),
             };
             Some(builder.choose(is_plain, fast, slow))
         }))
@@ -88,15 +101,14 @@ impl Widener<'_> {
     }
 }
 
-fn shared_gather(builder: &Builder, access: Access, pointers: Value, mask: Value) -> Value {
-    builder.outlined(
-        &format!("gather{}", access.align),
-        access.wide_type(),
-        [pointers, mask],
-        |builder, [pointers, mask]| {
-            Some(load_each(builder, access, access.addresses(builder, pointers, mask)))
-        },
-    )
+/// A loop over the active lanes, which is short and takes as long as there are any.
+fn load_active(builder: &Builder, access: Access, mask: Value, address_of: impl Fn(Value) -> Value) -> Value {
+    let values = builder.spill(access.wide_type().zero());
+    builder.for_each_lane(mask, |lane| {
+        let value = builder.load(access.ty, address_of(lane)).set_align(access.align);
+        builder.store(value, builder.step(values, lane, access.bytes as u64)).set_align(access.align);
+    });
+    builder.get(values)
 }
 
 /// Reads from the lowest lane to the highest and no further, in two parts if that is no power of two.

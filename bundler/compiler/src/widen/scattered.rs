@@ -63,6 +63,15 @@ impl Scattered {
         builder.lanes(indices).into_iter().map(|index| self.address(builder, index)).collect()
     }
 
+    /// Tells the address of a lane whose number is known only at run time.
+    pub fn lookup(self, builder: &Builder) -> impl Fn(Value) -> Value {
+        let (slot, ty) = (builder.spill(self.indices), self.indices.ty().element());
+        move |lane| {
+            let index = builder.load(ty, builder.element_address(ty, slot, &[lane]));
+            if self.holds_pointers() { index } else { self.address(builder, index) }
+        }
+    }
+
     fn address(self, builder: &Builder, index: Value) -> Value {
         let usize = builder.layout().usize();
         builder.step(

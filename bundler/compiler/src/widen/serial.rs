@@ -31,7 +31,7 @@ impl Widener<'_> {
         };
         let results: Vec<Value> =
             fields.iter().map(|&field| builder.slot(self.wide(in_whole_bytes(field)))).collect();
-        self.for_each_active_lane(|lane| {
+        builder.for_each_lane(self.mask_or_all(), |lane| {
             let element = |slot: Value, ty: Type| builder.step(slot, lane, builder.layout().stored_size(ty));
             let own = |(operand, slot): (Value, &Option<Value>)| match *slot {
                 Some(slot) => {
@@ -63,31 +63,10 @@ impl Widener<'_> {
     }
 
     fn spill(&self, vector: Value) -> Value {
-        let stored = self.convert(vector, in_whole_bytes(vector.ty()));
-        let slot = self.builder.slot(stored.ty());
-        self.builder.store(stored, slot);
-        slot
+        self.builder.spill(self.convert(vector, in_whole_bytes(vector.ty())))
     }
 
     fn convert(&self, value: Value, to: Type) -> Value {
         if value.ty() == to { value } else { self.builder.resize(value, to) }
-    }
-
-    fn for_each_active_lane(&self, body: impl FnOnce(Value)) {
-        let (builder, usize) = (&self.builder, self.builder.layout().usize());
-        let Some(mask) = self.mask else {
-            return builder.count_up(usize.constant(self.width().into()), 1, body);
-        };
-        builder.repeat_while(
-            builder.resize(builder.mask_bits(mask), Type::int(self.width().max(32))),
-            |left| {
-                body(builder.resize(
-                    builder.intrinsic("cttz", &[left.ty()], &[left, Type::bool().constant(1)]),
-                    usize,
-                ));
-                let rest = builder.and(left, builder.add_constant(left, -1));
-                (rest, builder.not(builder.is_zero(rest)))
-            },
-        );
     }
 }

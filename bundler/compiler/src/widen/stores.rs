@@ -37,7 +37,8 @@ impl Widener<'_> {
             && address::object(pointer).is_some_and(|object| self.version.streamed.contains(&object));
         let streaming =
             if may_stream { self.base(self.item.param(Input::Streaming)) } else { Type::bool().zero() };
-        let (scattered, may_often_fail) = (self.scattered(store, true), self.may_often_fail(pointer));
+        let (scattered, may_often_fail) =
+            (self.scattered(store, self.may_often_fail(pointer)), self.may_often_fail(pointer));
         let [base, indices, idle] = scattered.parts();
         let args =
             [self.vector(value), row.first, row.valid, self.mask_or_all(), streaming, base, indices, idle];
@@ -67,13 +68,14 @@ impl Widener<'_> {
                         || write(ordered),
                     );
                 };
-                let each = || shared_scatter(builder, access, vector, scattered.pointers(builder), mask);
-                let failed = || {
-                    if may_often_fail {
-                        store_each(builder, access, vector, scattered.addresses(builder, access, mask))
-                    } else {
-                        each()
-                    }
+                let failed = || match may_often_fail {
+                    true => store_each(builder, access, vector, scattered.addresses(builder, access, mask)),
+                    false => store_active(builder, access, vector, mask, scattered.lookup(builder)),
+                };
+                let each = || {
+                    store_active(builder, access, vector, mask, |lane| {
+                        builder.offset(first, builder.mul(lane, lane.ty().constant(row.stride)))
+                    })
                 };
                 let masked = || {
                     builder
@@ -125,22 +127,40 @@ impl Widener<'_> {
             builder
                 .intrinsic("masked.scatter", &[vector.ty(), pointers.ty()], &args)
                 .set_argument_align(1, access.align);
+        } else if let Some(mask) =
+            self.mask.filter(|_| self.width() > 8 && !self.is_in_scratch(store.operand(1)))
+        {
+            // Often few lanes of a wide gang are active. In scratch, idle lanes cost next to nothing.
+            let scattered = self.scattered(store, false);
+            let [base, indices, idle] = scattered.parts();
+            builder.enclosed(
+                Type::void(),
+                [vector, mask, base, indices, idle],
+                |builder, [vector, mask, parts @ ..]| {
+                    store_active(builder, access, vector, mask, scattered.with_parts(parts).lookup(builder));
+                    None
+                },
+            );
         } else {
             store_each(builder, access, vector, self.addresses(store, access));
         }
     }
 }
 
-fn shared_scatter(builder: &Builder, access: Access, vector: Value, pointers: Value, mask: Value) {
-    builder.outlined(
-        &format!("scatter{}", access.align),
-        Type::void(),
-        [vector, pointers, mask],
-        |builder, [vector, pointers, mask]| {
-            store_each(builder, access, vector, access.addresses(builder, pointers, mask));
-            None
-        },
-    );
+/// A loop over the active lanes, which is short and takes as long as there are any.
+fn store_active(
+    builder: &Builder,
+    access: Access,
+    vector: Value,
+    mask: Value,
+    address_of: impl Fn(Value) -> Value,
+) {
+    let values = builder.spill(vector);
+    builder.for_each_lane(mask, |lane| {
+        let value =
+            builder.load(access.ty, builder.step(values, lane, access.bytes as u64)).set_align(access.align);
+        builder.store(value, address_of(lane)).set_align(access.align);
+    });
 }
 
 fn store_each(builder: &Builder, access: Access, vector: Value, addresses: Vec<Value>) {

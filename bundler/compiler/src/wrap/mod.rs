@@ -109,9 +109,6 @@ pub fn wrap(
     if let Some(counters) = body.counters {
         counters.finish(&builder, scratch, shadowed_bytes, wrapper.args[counters.arg]);
     }
-    if body.streams {
-        builder.if_then(wrapper.launch.has(&builder, launch::STREAMING), || builder.fence());
-    }
     builder.jump(finish);
     builder.go_to(finish);
     builder.ret(Some(Type::int(32).constant(STATUS_OK.into())));
