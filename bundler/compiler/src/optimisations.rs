@@ -29,6 +29,8 @@ optimisations! {
     IdleAtomics = "idle-atomics",
     /// Loops that only gather, one work-item at a time.
     ListWalks = "list-walks",
+    /// A work-item's own long run of an array, vectorised along the run.
+    LongRuns = "long-runs",
     /// Neighbouring accesses of one work-item as one.
     MergedAccesses = "merged-accesses",
     /// Arithmetic in 16 bits where it fits.

@@ -7,7 +7,7 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::guesses::Guesses;
 use crate::analysis::shapes::{Among, Shapes};
 use crate::item::{Input, Item};
-use crate::llvm::Machine;
+use crate::llvm::{Machine, Place};
 use crate::passes::{
     canonicalise, late_loads, merge_accesses, narrow, rows, serial_loops, spent, streams, together,
 };
@@ -44,6 +44,14 @@ impl RegionCompiler<'_> {
             }
         };
         self.tidy(region, TIDY);
+        rewrite(Optimisation::LongRuns, "adce", &|cfg, shapes| {
+            for function in serial_loops::outline_long_runs(cfg, shapes) {
+                function.remove_attribute(Place::Function, "alwaysinline");
+                function.add_attribute(Place::Function, "noinline");
+                self.machine.run(function, "loop(indvars),loop-vectorize,instcombine,simplifycfg");
+            }
+            !cfg.loops.is_empty()
+        });
         rewrite(Optimisation::ListWalks, "unreachableblockelim,adce", &|cfg, shapes| {
             serial_loops::outline_list_walks(cfg, shapes, register_lanes)
         });

@@ -5,10 +5,13 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashMap;
 
 use super::streams::walking_loads;
+use crate::analysis::address::Linear;
 use crate::analysis::cfg::Cfg;
+use crate::analysis::rules::is_pure;
 use crate::analysis::shapes::Shapes;
+use crate::analysis::slope::{slope_in_loop, step_of};
 use crate::idioms::{copy_blocks, inlined_sibling};
-use crate::llvm::{Builder, Op, Type, Value};
+use crate::llvm::{Builder, Function, Op, Type, Value};
 
 /// Work-items that each walk a list of their own, as in sparse matrices and graphs, make a gang
 /// gather everything and wait for the longest list. With little to compute, that is the slower way.
@@ -48,6 +51,75 @@ pub fn outline_list_walks(cfg: &Cfg, shapes: &Shapes, lanes: u32) -> bool {
     outline_all(cfg, &chosen)
 }
 
+/// Code written for a CPU, or as a single task, gives each work-item a long run of an array. Such a
+/// loop is better vectorised along itself, which LLVM does. Gives the functions for it to work on.
+pub fn outline_long_runs(cfg: &Cfg, shapes: &Shapes) -> Vec<Function> {
+    let chosen: Vec<_> =
+        cfg.innermost_loops().filter_map(|range| Some((range, is_long_run(cfg, shapes, range)?))).collect();
+    let outline = |(range, is_long): (&RangeInclusive<usize>, Value)| {
+        let exit = cfg.successors[*range.end()].iter().copied().find(|next| !range.contains(next));
+        outline(cfg, range, exit.expect("the latch leaves the loop"), Some(is_long))
+    };
+    chosen.into_iter().map(outline).collect()
+}
+
+/// Builds the test of whether the loop has many turns, if its turns look independent and contiguous.
+fn is_long_run(cfg: &Cfg, shapes: &Shapes, range: &RangeInclusive<usize>) -> Option<Value> {
+    const MIN_TURNS: i64 = 48;
+    let (block, before) = (cfg.blocks[*range.start()], cfg.blocks[cfg.predecessors()[*range.start()][0]]);
+    let test = block
+        .terminator()
+        .condition()
+        .filter(|test| range.start() == range.end() && test.is(Op::LLVMICmp))?;
+    let step = |phi: Value| phi.operands().into_iter().find_map(|next| step_of(phi, next)?.0.as_int());
+    let counts = |&phi: &Value| {
+        step(phi) == Some(1)
+            && phi.ty().is_int()
+            && (test.operand(0) == phi || phi.operands().contains(&test.operand(0)))
+    };
+    let counter = block.phis().into_iter().find(counts).filter(|_| !cfg.is_inside(test.operand(1), range))?;
+    let accesses: Vec<Value> = block
+        .instructions()
+        .into_iter()
+        .filter(|value| !is_pure(*value) && !value.is(Op::LLVMPHI) && !value.is_terminator())
+        .collect();
+    let builder = Builder::before(before.terminator());
+    let runs_along = |access: &Value| {
+        let is_plain = matches!(access.op(), Some(Op::LLVMLoad | Op::LLVMStore))
+            && !access.is_volatile()
+            && !access.is_atomic();
+        access.address().filter(|_| is_plain).is_some_and(|address| {
+            let bytes = builder.layout().size(access.accessed_type()) as i64;
+            let is_across = shapes.of_value(address).is_some_and(|shape| shape.stride.abs() == bytes);
+            let step = slope_in_loop(address, cfg, range, &builder).and_then(Value::as_int);
+            !is_across
+                && !access.accessed_type().is_vector()
+                && (step == Some(bytes) || step == Some(0) && access.is(Op::LLVMLoad))
+        })
+    };
+    let reads_its_own_output = accesses.iter().filter(|store| store.is(Op::LLVMStore)).any(|store| {
+        let written = Linear::of(store.operand(1), builder.layout());
+        let read = accesses
+            .iter()
+            .filter(|load| load.is(Op::LLVMLoad))
+            .map(|load| Linear::of(load.operand(0), builder.layout()));
+        read.into_iter()
+            .any(|read| read.differs_by_a_constant_from(&written) && read.constant < written.constant)
+    });
+    let is_independent = block.phis().into_iter().all(|phi| step(phi).is_some()) && !reads_its_own_output;
+    (is_independent
+        && accesses.iter().any(|store| store.is(Op::LLVMStore))
+        && accesses.iter().all(runs_along))
+    .then(|| {
+        let start = counter
+            .operands()
+            .into_iter()
+            .find(|&start| !cfg.is_inside(start, range))
+            .expect("a counter starts outside its loop");
+        builder.freeze(builder.slt(start.ty().constant(MIN_TURNS), builder.sub(test.operand(1), start)))
+    })
+}
+
 /// Leaves out the loops with more than one exit block. Says whether it changed anything.
 pub fn outline_all(cfg: &Cfg, loops: &[&RangeInclusive<usize>]) -> bool {
     let mut changed = false;
@@ -55,14 +127,15 @@ pub fn outline_all(cfg: &Cfg, loops: &[&RangeInclusive<usize>]) -> bool {
         let mut exits =
             range.clone().flat_map(|block| &cfg.successors[block]).filter(|next| !range.contains(next));
         if let Some(&exit) = exits.next().filter(|&first| exits.all(|other| other == first)) {
-            outline(cfg, range, exit);
+            outline(cfg, range, exit, None);
             changed = true;
         }
     }
     changed
 }
 
-fn outline(cfg: &Cfg, range: &RangeInclusive<usize>, exit: usize) {
+/// With `only_if`, the loop stays in place for when that is false.
+fn outline(cfg: &Cfg, range: &RangeInclusive<usize>, exit: usize, only_if: Option<Value>) -> Function {
     let (blocks, exit) = (&cfg.blocks[range.clone()], cfg.blocks[exit]);
     let before = cfg.blocks[cfg.predecessors()[*range.start()][0]];
     let results = exit.phis();
@@ -100,8 +173,22 @@ fn outline(cfg: &Cfg, range: &RangeInclusive<usize>, exit: usize) {
         phi
     };
     end.ret(Some(end.structure(&results.iter().map(copy_phi).collect::<Vec<_>>())));
-    let caller = Builder::before(before.terminator());
+    before.terminator().erase();
+    let caller = Builder::at_end(before);
+    if let Some(condition) = only_if {
+        let alone = caller.new_block("alone");
+        caller.branch(condition, alone, blocks[0]);
+        caller.go_to(alone);
+    }
     let call = caller.call(function, &inputs).with_place_of(blocks[blocks.len() - 1].terminator());
-    (0..).zip(results).for_each(|(index, phi)| phi.replace_and_erase(caller.field(call, index)));
-    before.redirect(blocks[0], exit);
+    for (index, phi) in (0..).zip(results) {
+        let result = caller.field(call, index);
+        if only_if.is_some() {
+            phi.add_incoming(result, caller.block())
+        } else {
+            phi.replace_and_erase(result)
+        }
+    }
+    caller.jump(exit);
+    function
 }

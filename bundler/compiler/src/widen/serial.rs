@@ -12,7 +12,7 @@ impl Widener<'_> {
             match instruction.op() {
                 _ if instruction.is_atomic() => "an atomic runs for one work-item at a time",
                 _ if instruction.callee().is_some_and(|callee| callee.name().contains("serial_loop")) => {
-                    "a loop runs for one work-item at a time, as each retries an atomic or walks a list of its own"
+                    "a loop runs for one work-item at a time, as each retries an atomic or walks memory of its own"
                 }
                 Some(Op::LLVMCall) if instruction.intrinsic().is_none() => {
                     "a call runs for one work-item at a time"

@@ -95,10 +95,13 @@ impl Generator {
         (self.output_buffer(scalar, 1, first.high + length), first)
     }
 
-    /// Each element of a work-item's row follows from its neighbour, up or down the row.
+    /// Each element of a work-item's row follows from its neighbour or itself, up or down the row.
     fn recurrence(&self, scope: &Scope) {
-        let (scalar, length, i) =
-            (self.pick(&[Float, Float, Double, Uint, Uchar]), self.number(2..=21), self.name("i"));
+        let (scalar, length, i) = (
+            self.pick(&[Float, Float, Double, Uint, Uchar]),
+            self.pick(&[2, 5, 9, 13, 21, 70]),
+            self.name("i"),
+        );
         let (row, first) = self.own_row(scope, scalar, length);
         let other = match self.below(4) {
             0 => {
@@ -114,7 +117,8 @@ impl Generator {
         };
         self.line(format!("for ({heading}) {{"));
         let (here, before) = (format!("[{first} + {i}]"), format!("[{first} + {i} {step}]"));
-        self.line(format!("{row}{here} = {row}{before} - {other}{};", self.pick(&[&here, &before])));
+        let [own, theirs] = [60, 50].map(|percent| if self.chance(percent) { &before } else { &here });
+        self.line(format!("{row}{here} = {row}{own} - {other}{theirs};"));
         self.line("}");
     }
 
