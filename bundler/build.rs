@@ -1,5 +1,6 @@
 //! Builds the host's runtime ahead of time, so that a first bake does not wait for Cargo.
 
+#[expect(dead_code, reason = "the host needs no support routines")]
 #[path = "src/runtime/cargo.rs"]
 mod cargo;
 #[path = "src/tools.rs"]

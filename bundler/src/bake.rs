@@ -22,7 +22,7 @@ use crate::runtime::{self, Flavour, Runtime};
 use crate::tables::{self, Contents, Tables};
 use crate::target::Triple;
 use crate::translate::{Translated, translate_all};
-use crate::{link, report};
+use crate::{budget, link, report};
 
 pub struct Job<'a> {
     pub name: &'a str,
@@ -59,16 +59,18 @@ impl Job<'_> {
         wants_remarks: bool,
         out: &Path,
     ) -> Result<Report> {
-        let compiled = self.compile(programs)?;
+        let runtime = runtime::get(self.target, Flavour::Static, self.cache)?;
+        let compiled = self.compile(programs, &runtime)?;
         let Compiled { programs, outcomes, .. } = &compiled;
         let mut warnings = report::check(programs, outcomes, self.devices)?;
+        budget::check(programs, outcomes, self.devices)?;
         let remarks =
             if wants_remarks { report::remarks(programs, outcomes, self.devices) } else { Vec::new() };
 
-        let runtime = runtime::get(self.target, Flavour::Static, self.cache)?;
         let tables = self.lay_out(&compiled, &runtime)?;
-        let bundle =
-            self.cached("bundle", tables.hash, || link::bundle_object(&tables, self.name, self.target))?;
+        let bundle = self.cached("bundle", tables.hash, || {
+            link::bundle_object(&tables, self.name, self.target, &runtime.support)
+        })?;
 
         let mut outputs = Outputs::new(out, self.name);
         let members = [("runtime.o", &runtime.object[..]), ("bundle.o", &bundle)];
@@ -85,7 +87,7 @@ impl Job<'_> {
         Ok(Report { warnings, remarks, inputs, bundle })
     }
 
-    pub fn compile<'p>(&self, programs: &'p [Program]) -> Result<Compiled<'p>> {
+    pub fn compile<'p>(&self, programs: &'p [Program], runtime: &Runtime) -> Result<Compiled<'p>> {
         let clang = Clang::find(self.cache)?;
         for device in self.devices {
             let Some(file) = &device.file else { continue };
@@ -94,7 +96,12 @@ impl Job<'_> {
             checked.map_err(|error| with_place(&file.display().to_string(), error))?;
         }
         let programs = translate_all(programs, self.devices, &clang, &self.jobs)?;
-        let outcomes = compile_all(&programs, self.devices, &self.settings, self.cache, &self.jobs)?;
+        let settings = Settings {
+            abi_name: self.target.abi().map(|(name, _)| name.to_owned()).unwrap_or_default(),
+            support_routines: runtime.support_routines()?,
+            ..self.settings.clone()
+        };
+        let outcomes = compile_all(&programs, self.devices, &settings, self.cache, &self.jobs)?;
         Ok(Compiled { programs, outcomes, clang_version: clang.version })
     }
 
@@ -110,7 +117,7 @@ impl Job<'_> {
             name: self.name,
             target: self.target.as_str(),
             tools: &tools,
-            runtime: Digest::of(&runtime.object),
+            runtime: Digest::of(&[&runtime.object[..], &runtime.support].concat()),
             devices: self.devices,
         };
         tables::lay_out(&contents, &compiled.programs, &compiled.outcomes)

@@ -16,7 +16,7 @@ use crate::manifest::Manifest;
 use crate::program::{Program, Source};
 use crate::recording::Recording;
 use crate::runtime::Flavour;
-use crate::target::{HOST, Triple, arch_of};
+use crate::target::{HOST, Triple};
 
 const DEFAULT_MANIFEST: &str = "clbake.toml";
 const MOST_GANG_WIDTH: u32 = 1024;
@@ -207,7 +207,9 @@ impl Build {
         for folder in self.recordings.iter().chain(&manifest.recordings) {
             programs.extend(Recording { folder }.load(read)?);
         }
-        programs.iter_mut().for_each(|program| program.contract = manifest.contract);
+        programs
+            .iter_mut()
+            .for_each(|program| (program.contract, program.budget) = (manifest.contract, manifest.budget));
         programs.extend(manifest.programs.iter().cloned());
         if let Some(folder) = self.recordings.iter().chain(&manifest.recordings).next() {
             ensure!(
@@ -242,12 +244,17 @@ impl Build {
 }
 
 fn check_fit(device: &Device, target: &Triple) -> Result<()> {
-    let triple = &device.description.triple;
+    let (name, triple) = (device.name(), &device.description.triple);
     ensure!(
-        arch_of(triple) == target.arch(),
-        "the device `{}` is for {triple}, but the target is {}\n  help: give a --target or a device that fits",
-        device.name(),
+        Triple::parse(triple).is_ok_and(|own| target.takes_code_for(&own)),
+        "the device `{name}` is for {triple}, but the target is {}\n  help: give a --target or a device that fits",
         target.as_str()
+    );
+    let bits = target.pointer_bits();
+    ensure!(
+        device.description.limits.address_bits == bits,
+        "the device `{name}` does not have the {bits}-bit addresses of {triple}\n  \
+         help: set `address-bits = {bits}` in its `[limits]`"
     );
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use anyhow::Result;
-use clbake_compiler::{Kernel, Settings, Target};
+use clbake_compiler::{Footprint, Kernel, Settings, Target};
 use clbake_format::Digest;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
@@ -29,6 +29,7 @@ pub struct Object {
     pub bytes: Vec<u8>,
     pub digest: [u8; 32],
     pub kernels: Vec<Kernel>,
+    pub footprints: Vec<Footprint>,
 }
 
 /// A program on one device: an object for each variant, or why there is none.
@@ -113,7 +114,7 @@ impl Task<'_> {
         // A fault of the compiler's own is then reported with the program that it concerns.
         let compile = AssertUnwindSafe(|| clbake_compiler::compile(&modules, self.target, &self.settings));
         let compiled = catch_unwind(compile).map_err(|_| INTERNAL_FAULT)?;
-        let clbake_compiler::Compiled { object: mut bytes, mut kernels } =
+        let clbake_compiler::Compiled { object: mut bytes, mut kernels, footprints } =
             compiled.map_err(|error| error.to_string())?;
         let digest = Digest::of(&bytes);
         let suffix = format!(".{digest:.*}", PLACEHOLDER.len() - 1);
@@ -123,6 +124,6 @@ impl Task<'_> {
         for kernel in &mut kernels {
             kernel.code.symbol = kernel.code.symbol.replace(PLACEHOLDER, &suffix);
         }
-        Ok(Object { bytes, digest: digest.0, kernels })
+        Ok(Object { bytes, digest: digest.0, kernels, footprints })
     }
 }

@@ -15,10 +15,16 @@ const MOST_NESTING: usize = 16;
 macro_rules! built_in {
     ($($name:literal)*) => { &[$(($name, include_str!(concat!("../devices/", $name, ".toml")))),*] };
 }
-const BUILT_IN: &[(&str, &str)] = built_in!("x86-64" "x86-64-v1" "x86-64-v3" "x86-64-v4");
+const BUILT_IN: &[(&str, &str)] = built_in!(
+    "x86-64" "x86-64-v1" "x86-64-v3" "x86-64-v4"
+    "aarch64" "cortex-a53" "cortex-a72" "cortex-a76"
+    "armv7" "cortex-a9"
+    "riscv64" "riscv64-v"
+);
 
 /// The device that each architecture gets where none is named.
-const GENERIC: &[(&str, &str)] = &[("x86_64", "x86-64")];
+const GENERIC: &[(&str, &str)] =
+    &[("x86_64", "x86-64"), ("aarch64", "aarch64"), ("armv7", "armv7"), ("riscv64", "riscv64")];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -264,7 +270,7 @@ impl Description {
     /// This instruction set, under the limits of `device`.
     fn variant_of(&self, device: &Self) -> Variant {
         let target = Target {
-            triple: device.triple.clone(),
+            triple: Triple::parse(&device.triple).map_or(device.triple.clone(), |known| known.for_llvm()),
             cpu: self.cpu.clone(),
             features: self.features.clone(),
             isa: self.isa,

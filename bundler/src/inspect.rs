@@ -104,7 +104,8 @@ fn write_entry(text: &mut String, bundle: &Bundle, entry: &Entry) -> Result<()> 
             writeln!(text, "  kernel {}({}) on {}", kernel.name, args.join(", "), device.name)?;
             for (code, variant) in kernel.code.iter().zip(device.variants.iter()) {
                 let (width, scratch) = (gang_text(code.gang), code.scratch_bytes);
-                write!(text, "    {:9} width {width:6} scratch {scratch:<8} {}", variant.name, code.symbol)?;
+                write!(text, "    {:9} width {width:6} code {:<7} ", variant.name, code.code_bytes)?;
+                write!(text, "stack {:<6} scratch {scratch:<8} {}", code.stack_bytes, code.symbol)?;
                 writeln!(
                     text,
                     "{}{}",
@@ -171,6 +172,8 @@ fn kernel_json(kernel: &Kernel, device: &bundle::Device) -> Value {
             "width": code.gang.iter().map(|&size| u64::from(size)).fold(1, u64::saturating_mul),
             "gang": code.gang,
             "scalar_reason": (!code.scalar_reason.is_empty()).then_some(code.scalar_reason),
+            "code_bytes": code.code_bytes,
+            "stack_bytes": code.stack_bytes,
             "scratch_bytes": code.scratch_bytes,
             "local_memory_bytes": code.local_memory_bytes,
             "private_memory_bytes": code.private_memory_bytes,

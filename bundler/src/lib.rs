@@ -3,6 +3,7 @@
 //! [`Build`] does so from a build script, and the `clbake` command from anywhere else.
 
 mod bake;
+mod budget;
 mod builder;
 mod cache;
 mod cargo_script;

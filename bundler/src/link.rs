@@ -22,9 +22,15 @@ pub fn bundle_symbol(name: &str) -> String {
 }
 
 /// One relocatable object, whose only globals are the bundle's two names.
-pub fn bundle_object(tables: &Tables, name: &str, target: &Triple) -> Result<Vec<u8>> {
+/// It has its own copy of the routines of `support` that its kernels call.
+pub fn bundle_object(tables: &Tables, name: &str, target: &Triple, support: &[u8]) -> Result<Vec<u8>> {
     let scratch = assemble(tables, name, target)?;
-    tools::merge_objects(scratch.path(), &["@objects"], &["clbake_*bundle_*"])
+    let mut inputs = vec!["@objects"];
+    if !support.is_empty() {
+        fs_err::write(scratch.path().join("support.o"), support)?;
+        inputs.extend(["--gc-sections", "--start-lib", "support.o", "--end-lib"]);
+    }
+    tools::merge_objects(scratch.path(), &inputs, &["clbake_*bundle_*"])
 }
 
 /// A library of the bundle alone, for the recorder to load.
@@ -46,7 +52,10 @@ fn assemble(tables: &Tables, name: &str, target: &Triple) -> Result<tempfile::Te
     fs_err::write(folder.join("tables"), &tables.bytes)?;
     fs_err::write(folder.join("bundle.s"), assembly(tables, name)?)?;
     let mut clang = Command::new(tools::llvm("clang")?);
-    clang.current_dir(folder).args(["-cc1as", "-filetype", "obj", "-triple", target.as_str()]);
+    clang.current_dir(folder).args(["-cc1as", "-filetype", "obj", "-triple", &target.for_llvm()]);
+    if let Some((abi, feature)) = target.abi() {
+        clang.args(["-target-abi", abi, "-target-feature", feature]);
+    }
     tools::run(clang.args(["bundle.s", "-o", "bundle.o"]))?;
     let mut list = "bundle.o\n".to_owned();
     for (index, object) in tables.objects.iter().enumerate() {

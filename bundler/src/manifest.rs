@@ -8,6 +8,7 @@ use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
+use crate::budget::Budget;
 use crate::device::{Device, DeviceType};
 use crate::input::TomlFile;
 use crate::program::{Program, Source};
@@ -30,6 +31,8 @@ struct Keys {
     recordings: Vec<PathBuf>,
     contract: Option<bool>,
     #[serde(default)]
+    budget: Budget,
+    #[serde(default)]
     program: Vec<ProgramKeys>,
 }
 
@@ -46,6 +49,8 @@ struct ProgramKeys {
     #[serde(default)]
     local_sizes: Vec<Spanned<Vec<u32>>>,
     contract: Option<bool>,
+    #[serde(default)]
+    budget: Budget,
 }
 
 /// A manifest, with its sources and devices read.
@@ -56,13 +61,23 @@ pub struct Manifest {
     pub report_as: Option<DeviceType>,
     pub recordings: Vec<PathBuf>,
     pub contract: bool,
+    pub budget: Budget,
     pub programs: Vec<Program>,
 }
 
 impl Default for Manifest {
     fn default() -> Self {
-        let (devices, recordings, programs) = Default::default();
-        Self { name: None, target: None, devices, report_as: None, recordings, contract: true, programs }
+        let (devices, recordings, budget, programs) = Default::default();
+        Self {
+            name: None,
+            target: None,
+            devices,
+            report_as: None,
+            recordings,
+            contract: true,
+            budget,
+            programs,
+        }
     }
 }
 
@@ -78,7 +93,7 @@ impl Manifest {
         let devices = keys.devices.iter().map(load_device).collect::<Result<_>>()?;
         let mut programs = Vec::new();
         for program in &keys.program {
-            programs.extend(program.expand(&file, contract)?);
+            programs.extend(program.expand(&file, contract, keys.budget)?);
         }
         let recordings = keys.recordings.iter().map(|folder| file.folder().join(folder)).collect();
         Ok(Self {
@@ -88,6 +103,7 @@ impl Manifest {
             report_as: keys.report_as,
             recordings,
             contract,
+            budget: keys.budget,
             programs,
         })
     }
@@ -95,7 +111,7 @@ impl Manifest {
 
 impl ProgramKeys {
     /// One program for each combination of `defines`.
-    fn expand(&self, file: &TomlFile, contract: bool) -> Result<Vec<Program>> {
+    fn expand(&self, file: &TomlFile, contract: bool, budget: Budget) -> Result<Vec<Program>> {
         let source = at(file, &self.source, |value| {
             let paths: Option<Vec<_>> = one_or_more(value).iter().map(Value::as_str).collect();
             match paths {
@@ -110,6 +126,7 @@ impl ProgramKeys {
         };
         plain.binary_name = self.name.clone().unwrap_or(plain.binary_name);
         plain.contract = self.contract.unwrap_or(contract);
+        plain.budget = self.budget.or(budget);
         let local_sizes = self.local_sizes.iter().map(|size| at(file, size, |size| local_size(size)));
         plain.local_sizes = local_sizes.collect::<Result<_>>()?;
 

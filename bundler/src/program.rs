@@ -8,6 +8,7 @@ use anyhow::{Result, anyhow};
 use clbake_format::options::{OptionError, Options};
 use clbake_format::{Digest, source};
 
+use crate::budget::Budget;
 use crate::includes::Files;
 use crate::input;
 
@@ -23,6 +24,7 @@ pub struct Program {
     pub recorded_id: Option<Digest>,
     pub origin: Origin,
     pub contract: bool,
+    pub budget: Budget,
     pub local_sizes: BTreeSet<[u32; 3]>,
 }
 
@@ -97,6 +99,7 @@ impl Program {
             recorded_id: None,
             origin: Origin::Listed,
             contract: true,
+            budget: Budget::default(),
             local_sizes: BTreeSet::new(),
         })
     }

@@ -195,7 +195,7 @@ impl Answer {
             return Ok(());
         }
         let job = host.job();
-        let compiled = job.compile(&programs)?;
+        let compiled = job.compile(&programs, &Runtime::default())?;
         // A link comes after its inputs.
         let (done, outcomes) =
             compiled.programs.iter().zip(&compiled.outcomes).next_back().context("no program")?;

@@ -10,6 +10,7 @@ use clbake_format::recording::{LOCAL_SIZES, PROGRAMS, VERSION, source_path};
 use clbake_format::{Digest, source};
 use serde::Deserialize;
 
+use crate::budget::Budget;
 use crate::includes::Files;
 use crate::input::{self, TomlFile, with_place};
 use crate::program::{Action, Origin, Part, Program, Source};
@@ -134,6 +135,7 @@ impl Recording<'_> {
             recorded_id: keys.id.map(|id| id.0),
             origin: Origin::Recorded { file: path.to_owned(), built: keys.built },
             contract: true,
+            budget: Budget::default(),
             local_sizes: BTreeSet::new(),
         };
         (program.name, program.binary_name) = with_request(&program, |request| {

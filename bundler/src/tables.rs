@@ -19,6 +19,7 @@ use crate::translate::Translated;
 
 /// Denormals, infinities and NaNs, all three rounding modes, and an exact `fma`.
 const IEEE_FP_CONFIG: u64 = 0x3f;
+const DENORMALS: u64 = 0x1;
 const CORRECTLY_ROUNDED_DIVIDE_SQRT: u64 = 0x80;
 
 /// What a bundle describes beside its programs.
@@ -150,7 +151,7 @@ impl<'a> Layout<'a> {
         self.objects.extend(variants.iter().map(|object| (object.digest, &**object)));
         let mut kernels = Vec::new();
         for (index, compiler::Kernel { signature, .. }) in first.kernels.iter().enumerate() {
-            let code: Vec<_> = variants.iter().map(|object| self.code(&object.kernels[index].code)).collect();
+            let code: Vec<_> = variants.iter().map(|object| self.code(object, index)).collect();
             kernels.push(bundle::Kernel {
                 name: &signature.name,
                 args: self.writer.list(&signature.args.iter().map(arg).collect::<Vec<_>>()),
@@ -163,7 +164,8 @@ impl<'a> Layout<'a> {
         self.writer.list(&kernels)
     }
 
-    fn code(&mut self, code: &'a compiler::Code) -> bundle::Code<'a> {
+    fn code(&mut self, object: &'a Object, kernel: usize) -> bundle::Code<'a> {
+        let (code, footprint) = (&object.kernels[kernel].code, object.footprints[kernel]);
         let function = *self.function_numbers.entry(&code.symbol).or_insert_with(|| {
             self.functions.push(&code.symbol);
             self.functions.len() as u32 - 1
@@ -171,6 +173,8 @@ impl<'a> Layout<'a> {
         bundle::Code {
             function,
             symbol: &code.symbol,
+            code_bytes: footprint.code_bytes.try_into().unwrap_or(u32::MAX),
+            stack_bytes: footprint.stack_bytes.try_into().unwrap_or(u32::MAX),
             scratch_bytes: code.scratch_bytes,
             local_memory_bytes: code.local_memory_bytes,
             private_memory_bytes: code.private_memory_bytes,
@@ -239,6 +243,8 @@ impl<'a> DeviceText<'a> {
         let variants = self.device.variants.iter().zip(&self.requires);
         let variants: Vec<_> =
             variants.map(|(variant, requires)| bundle::Variant { name: &variant.name, requires }).collect();
+        let flushes = self.device.description.isa.flushes_denormals;
+        let lacking = if flushes { DENORMALS } else { 0 };
         let with_images = |limit| if limits.images { limit } else { 0 };
         bundle::Device {
             name: &description.name,
@@ -251,7 +257,7 @@ impl<'a> DeviceText<'a> {
             extensions: &self.extensions,
             c_features: &self.c_features,
             images: limits.images,
-            single_fp_config: IEEE_FP_CONFIG | CORRECTLY_ROUNDED_DIVIDE_SQRT,
+            single_fp_config: (IEEE_FP_CONFIG | CORRECTLY_ROUNDED_DIVIDE_SQRT) & !lacking,
             double_fp_config: if self.device.has_extension("cl_khr_fp64") { IEEE_FP_CONFIG } else { 0 },
             vector_bits: description.isa.vector_bits,
             compute_units: limits.compute_units,

@@ -1,6 +1,7 @@
 //! Finds and runs LLVM's programs.
 
 use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -49,12 +50,14 @@ pub fn run(command: &mut Command) -> Result<String> {
 }
 
 /// Merges the objects that `inputs` name, in `folder`, into one whose only globals match `globals`.
-pub fn merge_objects(folder: &Path, inputs: &[&str], globals: &[&str]) -> Result<Vec<u8>> {
+pub fn merge_objects(folder: &Path, inputs: &[impl AsRef<OsStr>], globals: &[&str]) -> Result<Vec<u8>> {
     let mut link = Command::new(llvm("ld.lld")?);
     run(link.current_dir(folder).args(["-r", "--force-group-allocation", "-o", "merged.o"]).args(inputs))?;
     let mut localise = Command::new(llvm("llvm-objcopy")?);
     localise.current_dir(folder).args(["--wildcard", "--strip-debug"]);
     localise.args([".llvmbc", ".llvmcmd", ".llvm_addrsig", ".comment"].map(|name| format!("-R{name}")));
+    // Nothing unwinds, and Arm's tables for it would make the application need libgcc_s.
+    localise.args(["-R.ARM.exidx*", "-R.ARM.extab*", "--strip-symbol=__aeabi_unwind_cpp_pr?"]);
     localise.args(globals.iter().map(|pattern| format!("--keep-global-symbol={pattern}")));
     run(localise.arg("merged.o"))?;
     Ok(fs_err::read(folder.join("merged.o"))?)

@@ -14,7 +14,6 @@ use unit::Unit;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 const SOURCES: &str = "cl";
-const POINTER_BITS: u32 = 64;
 
 fn main() {
     if let Err(error) = build() {
@@ -28,9 +27,11 @@ fn build() -> Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set: build with Cargo")?);
     // The cache is keyed by content, so where it lies cannot change the result.
     let cache = env::var_os("CLBAKE_KERNEL_LIB_CACHE").map_or_else(|| out.join("cache"), PathBuf::from);
-    let toolchain = Toolchain::find(POINTER_BITS, cache)?;
+    let toolchain = Toolchain::find(cache)?;
     let units = unit::find_all(Path::new(SOURCES))?;
-    write_index(&out, &compile_all(&toolchain, &units)?)
+    let modules = compile_all(&toolchain, &units)?;
+    write_modules(&out, &modules)?;
+    [32, 64].into_iter().try_for_each(|pointer_bits| write_index(&out, &modules, pointer_bits))
 }
 
 fn compile_all<'a>(toolchain: &Toolchain, units: &'a [Unit]) -> Result<BTreeMap<&'a str, Module>> {
@@ -49,12 +50,21 @@ fn compile_all<'a>(toolchain: &Toolchain, units: &'a [Unit]) -> Result<BTreeMap<
     })
 }
 
-fn write_index(out: &Path, modules: &BTreeMap<&str, Module>) -> Result<()> {
+fn write_modules(out: &Path, modules: &BTreeMap<&str, Module>) -> Result<()> {
     let mut list = String::new();
-    let mut owners = BTreeMap::new();
-    for (number, (name, module)) in modules.iter().enumerate() {
+    for (name, module) in modules {
         fs::write(out.join(format!("{name}.bc")), &module.bitcode)?;
         list += &format!("include_bytes!(concat!(env!(\"OUT_DIR\"), \"/{name}.bc\")),\n");
+    }
+    Ok(fs::write(out.join("modules.rs"), format!("[{list}]"))?)
+}
+
+fn write_index(out: &Path, modules: &BTreeMap<&str, Module>, pointer_bits: u32) -> Result<()> {
+    let mut owners = BTreeMap::new();
+    for (number, (name, module)) in modules.iter().enumerate() {
+        if module.pointer_bits.is_some_and(|bits| bits != pointer_bits) {
+            continue;
+        }
         for symbol in module.symbols.lines() {
             if let Some((_, other)) = owners.insert(symbol, (u16::try_from(number)?, name)) {
                 return Err(format!("both {name} and {other} define {symbol}").into());
@@ -69,7 +79,6 @@ fn write_index(out: &Path, modules: &BTreeMap<&str, Module>) -> Result<()> {
         index.extend(module.to_le_bytes());
         names += symbol;
     }
-    fs::write(out.join("modules.rs"), format!("[{list}]"))?;
-    fs::write(out.join("names.txt"), names)?;
-    Ok(fs::write(out.join("index.bin"), index)?)
+    fs::write(out.join(format!("names-{pointer_bits}.txt")), names)?;
+    Ok(fs::write(out.join(format!("index-{pointer_bits}.bin")), index)?)
 }

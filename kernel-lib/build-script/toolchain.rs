@@ -32,6 +32,7 @@ pub struct Module {
     pub bitcode: Vec<u8>,
     /// Its definitions, one a line.
     pub symbols: String,
+    pub pointer_bits: Option<u32>,
 }
 
 pub struct Toolchain {
@@ -39,22 +40,21 @@ pub struct Toolchain {
     opt: PathBuf,
     nm: PathBuf,
     version: Vec<u8>,
-    target: &'static str,
     cache: PathBuf,
 }
 
 impl Toolchain {
-    pub fn find(pointer_bits: u32, cache: PathBuf) -> Result<Self> {
+    pub fn find(cache: PathBuf) -> Result<Self> {
         println!("cargo::rerun-if-env-changed={LLVM_PREFIX}");
         fs::create_dir_all(&cache)?;
         let clang = find_tool("clang")?;
         let version = run(&clang, "--version", &[])?;
-        let target = if pointer_bits == 64 { "spir64" } else { "spir" };
-        Ok(Self { clang, opt: find_tool("opt")?, nm: find_tool("llvm-nm")?, version, target, cache })
+        Ok(Self { clang, opt: find_tool("opt")?, nm: find_tool("llvm-nm")?, version, cache })
     }
 
     pub fn compile(&self, unit: &Unit) -> Result<Module> {
-        let clang_options = format!("--target={} {CLANG_OPTIONS}", self.target);
+        let target = if unit.pointer_bits == Some(32) { "spir" } else { "spir64" };
+        let clang_options = format!("--target={target} {CLANG_OPTIONS}");
         let opt_options = format!("{OPT_OPTIONS} {}", if unit.keeps_branches { "" } else { FLATTEN_OPTIONS });
         let mut key = DefaultHasher::new();
         (&self.version, &clang_options, &opt_options, &unit.dependencies).hash(&mut key);
@@ -67,7 +67,7 @@ impl Toolchain {
         let symbols = cached(&entry.with_extension("txt"), || {
             run(&self.nm, "--defined-only --extern-only --just-symbol-name -", &bitcode)
         })?;
-        Ok(Module { bitcode, symbols: String::from_utf8(symbols)? })
+        Ok(Module { bitcode, symbols: String::from_utf8(symbols)?, pointer_bits: unit.pointer_bits })
     }
 }
 

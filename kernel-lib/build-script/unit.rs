@@ -14,12 +14,18 @@ use crate::Result;
 
 const WIDTHS: [u32; 6] = [1, 2, 3, 4, 8, 16];
 
+/// Code that names none of these is the same for any size of pointer.
+const POINTER_SIZED: [&str; 3] = ["size_t", "ptrdiff_t", "intptr_t"];
+
+#[derive(Clone)]
 pub struct Unit {
     pub name: String,
     pub text: String,
     /// The text of every file that it includes.
     pub dependencies: Vec<String>,
     pub keeps_branches: bool,
+    /// None where it serves every size of pointer.
+    pub pointer_bits: Option<u32>,
 }
 
 pub fn find_all(root: &Path) -> Result<Vec<Unit>> {
@@ -31,11 +37,23 @@ pub fn find_all(root: &Path) -> Result<Vec<Unit>> {
             if path.is_dir() {
                 folders.push(path);
             } else if path.extension().is_some_and(|extension| extension == "cl") {
-                units.extend(expand(root, &path.strip_prefix(root)?.to_string_lossy())?);
+                let expanded = expand(root, &path.strip_prefix(root)?.to_string_lossy())?;
+                units.extend(expanded.into_iter().flat_map(for_each_pointer_size));
             }
         }
     }
     Ok(units)
+}
+
+fn for_each_pointer_size(unit: Unit) -> Vec<Unit> {
+    // Every unit declares the primitives, and only `work_item.cl` calls those that give a `size_t`.
+    let lines = unit.dependencies.iter().flat_map(|text| text.lines());
+    let mut code = lines.filter(|line| !line.starts_with("PRIMITIVE ") && !line.starts_with("//"));
+    if !code.any(|line| POINTER_SIZED.iter().any(|name| line.contains(name))) {
+        return vec![unit];
+    }
+    let narrow = Unit { name: format!("{}-32", unit.name), pointer_bits: Some(32), ..unit.clone() };
+    vec![narrow, Unit { pointer_bits: Some(64), ..unit }]
 }
 
 fn expand(root: &Path, file: &str) -> Result<Vec<Unit>> {
@@ -48,7 +66,8 @@ fn expand(root: &Path, file: &str) -> Result<Vec<Unit>> {
     let unit = |name: String, defines: String| {
         let text = format!("{defines}#include \"include/prelude.h\"\n{body}");
         let dependencies = included_texts(root, &text)?;
-        Ok(Unit { name, text, dependencies, keeps_branches: directive("// Branches:") == Some("keep") })
+        let keeps_branches = directive("// Branches:") == Some("keep");
+        Ok(Unit { name, text, dependencies, keeps_branches, pointer_bits: None })
     };
     match directive("// Types:") {
         Some(types) => {

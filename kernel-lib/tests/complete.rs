@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use clbake_kernel_lib::{module_defining, modules};
+use clbake_kernel_lib::{Library, modules};
 
 const EXTENSIONS: &str = "-cl-ext=-all,+cl_khr_fp64,+__opencl_c_fp64,+__opencl_c_int64,+__opencl_c_images,\
     +cl_khr_3d_image_writes,+__opencl_c_3d_image_writes,+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,\
@@ -25,8 +25,8 @@ fn run(tool: &str, arguments: &[&str], input: &[u8]) -> String {
 }
 
 /// The mangled names in clang's full header, less those of extensions that its base header turns on.
-fn declared(standard: &str) -> BTreeSet<String> {
-    let options = ["-cc1", "-triple", "spir64", "-x", "cl", standard, EXTENSIONS, "-ast-dump=json", "-"];
+fn declared(standard: &str, triple: &str) -> BTreeSet<String> {
+    let options = ["-cc1", "-triple", triple, "-x", "cl", standard, EXTENSIONS, "-ast-dump=json", "-"];
     let resources = run("clang-22", &["-print-resource-dir"], &[]);
     let base = format!("{}/include/opencl-c-base.h", resources.trim());
     let base_text = std::fs::read_to_string(&base).unwrap();
@@ -46,10 +46,12 @@ fn declared(standard: &str) -> BTreeSet<String> {
 
 #[test]
 fn every_declared_built_in_is_defined() {
-    for standard in ["-cl-std=CL1.2", "-cl-std=CL3.0"] {
-        let names = declared(standard);
+    for (standard, triple, bits) in
+        [("-cl-std=CL1.2", "spir64", 64), ("-cl-std=CL3.0", "spir64", 64), ("-cl-std=CL3.0", "spir", 32)]
+    {
+        let (names, library) = (declared(standard, triple), Library::for_pointer_bits(bits));
         assert!(names.len() > 8000, "only {} declarations under {standard}", names.len());
-        let missing: Vec<_> = names.iter().filter(|name| module_defining(name).is_none()).collect();
+        let missing: Vec<_> = names.iter().filter(|name| library.module_defining(name).is_none()).collect();
         assert!(missing.is_empty(), "{} missing under {standard}: {missing:?}", missing.len());
     }
 }
@@ -57,7 +59,7 @@ fn every_declared_built_in_is_defined() {
 #[test]
 fn an_unknown_name_has_no_module() {
     for name in ["", "_Z3sin", "_Z3sinff", "printf", "~"] {
-        assert!(module_defining(name).is_none(), "{name}");
+        assert!(Library::for_pointer_bits(64).module_defining(name).is_none(), "{name}");
     }
 }
 
@@ -72,7 +74,9 @@ fn modules_need_only_each_other_and_the_primitives() {
             let known = match symbol.strip_prefix("llvm.") {
                 Some(rest) => INTRINSICS.split(' ').any(|name| rest.split('.').next() == Some(name)),
                 None => {
-                    module_defining(symbol).is_some()
+                    [32, 64]
+                        .into_iter()
+                        .any(|bits| Library::for_pointer_bits(bits).module_defining(symbol).is_some())
                         || symbol.starts_with("_Z15__clbake_unwrap")
                         || primitives.contains(&format!(" {symbol}("))
                 }

@@ -17,6 +17,7 @@ pub const FILES: &[(&str, &str)] = {
         "src/core/memory.rs" "src/core/mod.rs" "src/core/object.rs" "src/core/platform.rs"
         "src/core/program.rs" "src/core/queue.rs" "src/core/rect.rs" "src/core/sampler.rs"
         "src/core/schedule.rs" "src/device/cpu/arch/aarch64.rs" "src/device/cpu/arch/mod.rs"
+        "src/device/cpu/arch/arm.rs" "src/device/cpu/arch/riscv64.rs"
         "src/device/cpu/arch/portable.rs" "src/device/cpu/arch/x86_64.rs" "src/device/cpu/mod.rs"
         "src/device/cpu/pool.rs" "src/device/cpu/printf/float.rs" "src/device/cpu/printf/mod.rs"
         "src/device/cpu/runner.rs" "src/device/cpu/team.rs" "src/device/cpu/tiling.rs"

@@ -28,6 +28,8 @@ pub struct Isa {
     pub vector_registers: u32,
     /// Vectors of `double`.
     pub double_vectors: bool,
+    /// Vector arithmetic takes `float` denormals for zero.
+    pub flushes_denormals: bool,
     /// Fused multiply-add.
     pub fma: bool,
     /// `floor`, `ceil`, `trunc` and `rint`.
@@ -62,15 +64,29 @@ pub struct Settings {
     pub local_sizes: Vec<[u32; 3]>,
     /// Keep the front end's debug information. Without this, it only gives remarks their lines.
     pub debug_info: bool,
+    /// LLVM's name for the application's ABI, such as `lp64d`, or empty where the triple settles it.
+    pub abi_name: String,
+    /// Functions that will be linked with the code, for what the processor has no instruction for.
+    pub support_routines: BTreeSet<String>,
 }
 
 /// A program compiled for one [`Target`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Compiled {
-    /// Position-independent, a section a function, with no undefined symbol and only the kernels global.
+    /// A section a function, only the kernels global, and nothing undefined but support routines.
     pub object: Vec<u8>,
     /// In source order.
     pub kernels: Vec<Kernel>,
+    /// One for each kernel.
+    pub footprints: Vec<Footprint>,
+}
+
+/// What a kernel's own functions take, without `printf` and the support routines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Footprint {
+    pub code_bytes: u64,
+    /// The frames of its deepest chain of calls.
+    pub stack_bytes: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

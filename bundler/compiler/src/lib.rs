@@ -18,8 +18,6 @@ mod scratch;
 mod widen;
 mod wrap;
 
-use object::{Object, ObjectSymbol};
-
 pub use interface::*;
 use llvm::{Context, Machine, Module};
 pub use optimisations::OPTIMISATIONS;
@@ -47,17 +45,19 @@ pub fn llvm_version() -> String {
 /// Calls from several threads are independent.
 pub fn compile(modules: &[&[u8]], target: &Target, settings: &Settings) -> Result<Compiled, Error> {
     let _context = Context::enter();
-    let machine = Machine::new(target)?;
+    let machine = Machine::new(target, settings)?;
     let (module, kernels) = lower(modules, &machine, target, settings)?;
-    let object = machine.emit_object(&module)?;
-    check_self_contained(&object)?;
-    Ok(Compiled { object, kernels })
+    let (object, frames) = machine.emit_object(&module)?;
+    let file = object::File::parse(&*object).map_err(|error| Error::Llvm(error.to_string()))?;
+    program::object::check_self_contained(&file, settings)?;
+    let footprints = program::object::footprints(&kernels, &module, &file, &frames);
+    Ok(Compiled { object, kernels, footprints })
 }
 
 /// The LLVM IR that [`compile`] hands to the code generator.
 pub fn final_ir(modules: &[&[u8]], target: &Target, settings: &Settings) -> Result<String, Error> {
     let _context = Context::enter();
-    let machine = Machine::new(target)?;
+    let machine = Machine::new(target, settings)?;
     let (module, _) = lower(modules, &machine, target, settings)?;
     Ok(module.to_string())
 }
@@ -103,23 +103,6 @@ fn lower(
     machine.run_on_module(&module, "globaldce");
     module.verify()?;
     Ok((module, kernels))
-}
-
-/// Kernels run where there is no C library, so a call that LLVM made up must not slip through.
-fn check_self_contained(object: &[u8]) -> Result<(), Error> {
-    let file = object::File::parse(object).map_err(|error| Error::Llvm(error.to_string()))?;
-    match file
-        .symbols()
-        .filter(ObjectSymbol::is_undefined)
-        .filter_map(|symbol| symbol.name().ok())
-        .find(|name| !name.is_empty())
-    {
-        Some(name) => Err(Error::program(
-            format!("the compiled program calls `{name}`, which the device does not have"),
-            "use OpenCL's built-in functions in place of clang's `__builtin_` ones",
-        )),
-        None => Ok(()),
-    }
 }
 
 /// ` (file:line)`, or nothing where that is not known.

@@ -2,7 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -15,6 +15,21 @@ const RUNTIME_MANIFEST: &str = include_str!("runtime.toml");
 const FORMAT_MANIFEST: &str = include_str!("format.toml");
 const LOCK_FILE: &str = include_str!("pinned.lock");
 const API: [&str; 2] = ["cl[A-Z]*", "clbake_*"];
+/// What LLVM calls where a processor has no instruction: Arm's run-time ABI, libgcc's arithmetic,
+/// square roots and atomics.
+const SUPPORT_ROUTINES: [&str; 9] = [
+    "__aeabi_*",
+    "__*[sd]f[23]",
+    "__*[sd]i[234]",
+    "__fix*[sd]f[sd]i",
+    "__float*[sd]i[sd]f",
+    "sqrt",
+    "sqrtf",
+    "__atomic_*",
+    "__sync_*",
+];
+/// Where the standard library's sources are, if not in the sysroot.
+const SOURCES_VARIABLE: &str = "RUST_SRC_PATH";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flavour {
@@ -40,6 +55,8 @@ impl Flavour {
 pub struct Runtime {
     /// One relocatable object whose only globals are the API.
     pub object: Vec<u8>,
+    /// An object with the routines that kernels may call, or nothing.
+    pub support: Vec<u8>,
     /// The version of the compiler that built it.
     pub rustc: String,
 }
@@ -48,33 +65,74 @@ pub struct Runtime {
 pub fn build(target: &str, flavour: Flavour, cache: &Path) -> Result<Runtime> {
     let version = tools::run(rust_tool("RUSTC", "rustc").arg("-vV"))
         .with_context(|| format!("the runtime for {target} is built with Rust, from https://rustup.rs"))?;
+    let sysroot = tools::run(rust_tool("RUSTC", "rustc").args(["--print", "sysroot"]))?;
+    let rustlib = Path::new(sysroot.trim_end()).join("lib/rustlib");
+    let library = library_sources(target, &rustlib)?;
     let files = workspace_files();
     let mut key = Hasher::new("runtime");
-    key.field(&version).field(target).field(flavour.feature());
-    key.field(include_str!("cargo.rs")).field(include_str!("../tools.rs"));
+    key.field(&version).field(target).field([u8::from(library.is_some())]);
+    let folder = std::path::absolute(cache.join("runtime"))?;
+    // It outlives a build, so that the standard library is compiled once for all flavours.
+    let workspace = folder.join(format!("{target}-{:.16}", key.clone().finish()));
+    key.field(flavour.feature()).field(include_str!("cargo.rs")).field(include_str!("../tools.rs"));
     for (path, text) in &files {
         key.field(path).field(text);
     }
-
-    let folder = std::path::absolute(cache.join("runtime"))?;
-    fs_err::create_dir_all(&folder)?;
     let cached = folder.join(format!("{}.o", key.finish()));
-    // Whoever comes second waits for the first one's result.
-    let lock = fs_err::File::create(cached.with_extension("lock"))?;
-    lock.file().lock()?;
+    let cached_support = cached.with_extension("support.o");
+
+    fs_err::create_dir_all(&workspace)?;
     if !cached.exists() {
-        let workspace = tempfile::tempdir_in(&folder)?;
-        for (path, text) in &files {
-            let path = workspace.path().join(path);
-            fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
-            fs_err::write(path, text)?;
+        // Whoever comes second waits for the first one's result.
+        let lock = fs_err::File::create(workspace.join("lock"))?;
+        lock.file().lock()?;
+        if !cached.exists() {
+            for (path, text) in &files {
+                let path = workspace.join(path);
+                fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
+                fs_err::write(path, text)?;
+            }
+            let toolchain = Toolchain { version: &version, rustlib: &rustlib, library: library.as_deref() };
+            let archive = toolchain.compile(&workspace, target, flavour)?;
+            for (path, globals) in [(&cached_support, &SUPPORT_ROUTINES[..]), (&cached, &API)] {
+                let finished = workspace.join("finished.o");
+                fs_err::write(&finished, extract(&workspace, &archive, globals)?)?;
+                fs_err::rename(finished, path)?;
+            }
         }
-        let finished = workspace.path().join("runtime.o");
-        fs_err::write(&finished, compile(workspace.path(), target, flavour, &version)?)?;
-        fs_err::rename(finished, &cached)?;
     }
     let rustc = version.lines().next().unwrap_or_default().trim_start_matches("rustc ").to_owned();
-    Ok(Runtime { object: fs_err::read(cached)?, rustc })
+    Ok(Runtime { object: fs_err::read(cached)?, support: fs_err::read(cached_support)?, rustc })
+}
+
+/// One object with the symbols of an archive that match `globals`, and only what those need.
+fn extract(workspace: &Path, archive: &str, globals: &[&str]) -> Result<Vec<u8>> {
+    let members = globals.iter().map(|pattern| format!("--undefined-glob={pattern}"));
+    let inputs: Vec<_> = members.chain([archive.to_owned()]).collect();
+    fs_err::write(workspace.join("whole.o"), tools::merge_objects(workspace, &inputs, globals)?)?;
+    // Patterns choose members, but only names keep sections.
+    let mut list = Command::new(tools::llvm("llvm-nm")?);
+    let names = tools::run(list.current_dir(workspace).args(["-gj", "--defined-only", "whole.o"]))?;
+    let roots = names.lines().map(|name| format!("--undefined={name}"));
+    let inputs: Vec<_> = roots.chain(["--gc-sections", "whole.o"].map(str::to_owned)).collect();
+    tools::merge_objects(workspace, &inputs, globals)
+}
+
+/// The standard library's sources, or None where it is installed for the target.
+fn library_sources(target: &str, rustlib: &Path) -> Result<Option<PathBuf>> {
+    if rustlib.join(target).join("lib").exists() {
+        return Ok(None);
+    }
+    let named = env::var_os(SOURCES_VARIABLE).filter(|path| !path.is_empty());
+    let library = named.map_or_else(|| rustlib.join("src/rust/library"), PathBuf::from);
+    ensure!(
+        library.join("core/Cargo.toml").is_file(),
+        "Rust's library for {target} is not installed, and its sources are not in {}\n  \
+         help: run `rustup target add {target}`; without rustup, install this Rust version's rust-src \
+         and set {SOURCES_VARIABLE} to its `library` folder",
+        library.display()
+    );
+    Ok(Some(fs_err::canonicalize(library)?))
 }
 
 fn workspace_files() -> Vec<(String, String)> {
@@ -93,56 +151,72 @@ fn workspace_files() -> Vec<(String, String)> {
     sources.chain(manifests).collect()
 }
 
-fn compile(workspace: &Path, target: &str, flavour: Flavour, version: &str) -> Result<Vec<u8>> {
-    let sysroot = tools::run(rust_tool("RUSTC", "rustc").args(["--print", "sysroot"]))?;
-    let rustlib = Path::new(sysroot.trim_end()).join("lib/rustlib");
-    ensure!(
-        rustlib.join(target).exists(),
-        "Rust's library for {target} is not installed\n  help: run `rustup target add {target}`"
-    );
-    let cargo = || {
-        let mut cargo = rust_tool("CARGO", "cargo");
-        cargo.current_dir(workspace);
-        cargo
-    };
+struct Toolchain<'a> {
+    version: &'a str,
+    rustlib: &'a Path,
+    /// The standard library's sources, where it must be built.
+    library: Option<&'a Path>,
+}
 
+impl Toolchain<'_> {
+    /// Gives the static library's path within the workspace.
+    fn compile(&self, workspace: &Path, target: &str, flavour: Flavour) -> Result<String> {
+        let mut build = cargo(workspace);
+        build.args(["build", "--locked", "--quiet", "--profile=runtime", "--target-dir=target"]);
+        build.args(["--target", target, "--features", flavour.feature()]);
+        let mut sources = self.rustlib.join("src/rust/library");
+        if let Some(library) = self.library {
+            // Cargo hashes a package's path into its symbols, unless that path is in the workspace.
+            sources = workspace.join("library");
+            if sources.is_symlink() {
+                fs_err::remove_file(&sources)?;
+            }
+            fs_err::os::unix::fs::symlink(library, &sources)?;
+            build.arg("-Zbuild-std=core,alloc").env("RUSTC_BOOTSTRAP", "1");
+            // Cargo's one way to take them from outside the sysroot.
+            build.env("__CARGO_TESTS_ONLY_SRC_ROOT", &sources);
+        }
+        let commit = self.version.lines().find_map(|line| line.strip_prefix("commit-hash: "));
+        let mut names = dependency_folders(workspace, target)?;
+        names.push((sources, format!("/rustc/{}/library", commit.unwrap_or_default())));
+        let remap =
+            |(folder, name): &(PathBuf, _)| format!("--remap-path-prefix={}={name}", folder.display());
+        build.env("CARGO_ENCODED_RUSTFLAGS", names.iter().map(remap).collect::<Vec<_>>().join("\x1f"));
+        tools::run(&mut build).with_context(|| format!("cannot build the runtime for {target}"))?;
+        Ok(format!("target/{target}/runtime/libclbake_staticlib.a"))
+    }
+}
+
+/// Where each package from a registry is on this machine, and its name.
+fn dependency_folders(workspace: &Path, target: &str) -> Result<Vec<(PathBuf, String)>> {
     let query = ["metadata", "--locked", "--format-version=1", "--filter-platform", target];
-    let metadata: serde_json::Value = serde_json::from_str(&tools::run(cargo().args(query))?)?;
+    let metadata: serde_json::Value = serde_json::from_str(&tools::run(cargo(workspace).args(query))?)?;
     let packages = metadata["packages"].as_array().into_iter().flatten();
-    let mut remapped: Vec<_> = packages
-        .filter(|package| !package["source"].is_null())
-        .filter_map(|package| {
-            let folder = Path::new(package["manifest_path"].as_str()?).parent()?;
-            Some(format!("--remap-path-prefix={}={}", folder.display(), package["name"].as_str()?))
-        })
-        .collect();
-    // Where rust-src is installed, rustc names the standard library's files by their place on this machine.
-    let commit = version.lines().find_map(|line| line.strip_prefix("commit-hash: ")).unwrap_or_default();
-    remapped.push(format!("--remap-path-prefix={}=/rustc/{commit}", rustlib.join("src/rust").display()));
+    let place = |package: &serde_json::Value| {
+        let folder = Path::new(package["manifest_path"].as_str()?).parent()?;
+        Some((folder.to_owned(), package["name"].as_str()?.to_owned()))
+    };
+    Ok(packages.filter(|package| !package["source"].is_null()).filter_map(place).collect())
+}
 
-    let mut build = cargo();
-    build.args([
-        "build",
-        "--locked",
-        "--quiet",
-        "--profile=runtime",
-        "--target-dir=target",
-        "--target",
-        target,
-    ]);
-    build.args(["--features", flavour.feature()]).env("CARGO_ENCODED_RUSTFLAGS", remapped.join("\x1f"));
-    tools::run(&mut build)?;
-
-    let library = format!("target/{target}/runtime/libclbake_staticlib.a");
-    let roots = API.map(|pattern| format!("--undefined-glob={pattern}"));
-    tools::merge_objects(workspace, &[&roots[0], &roots[1], &library], &API)
+fn cargo(workspace: &Path) -> Command {
+    let mut cargo = rust_tool("CARGO", "cargo");
+    cargo.current_dir(workspace);
+    cargo
 }
 
 /// Cargo or rustc, without the caller's flags, profiles and wrappers.
 fn rust_tool(variable: &str, name: &str) -> Command {
     let mut command = Command::new(env::var_os(variable).unwrap_or_else(|| OsString::from(name)));
-    let cleared =
-        ["CARGO_BUILD_", "CARGO_PROFILE_", "CARGO_TARGET_", "CARGO_INCREMENTAL", "RUSTC_", "RUSTFLAGS"];
+    let cleared = [
+        "CARGO_BUILD_",
+        "CARGO_PROFILE_",
+        "CARGO_TARGET_",
+        "CARGO_INCREMENTAL",
+        "RUSTC_",
+        "RUSTFLAGS",
+        "CARGO_UNSTABLE_",
+    ];
     for (name, _) in env::vars_os() {
         if cleared.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
             command.env_remove(name);

@@ -266,6 +266,9 @@ record! {
         /// For [`crate::linked::Linked::function`].
         pub function: u32,
         pub symbol: &'a str,
+        /// Of the kernel's own functions, as is `stack_bytes`.
+        pub code_bytes: u32,
+        pub stack_bytes: u32,
         /// The kernel's own part of scratch, a multiple of its alignment. `local` arguments go after it.
         pub scratch_bytes: u64,
         /// `local` variables declared in the kernel; part of `scratch_bytes`.

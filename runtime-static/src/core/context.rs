@@ -18,7 +18,7 @@ object!(Context, InvalidContext);
 
 impl Context {
     pub fn new(devices: Vec<Ref<Device>>, properties: Vec<usize>) -> Result<Ref<Self>> {
-        require(devices.iter().all(|device| device.is_available()), Error::DeviceNotAvailable)?;
+        devices.iter().try_for_each(|device| device.require_available())?;
         let largest = devices.iter().map(|device| device.max_allocation_bytes()).max();
         let max_allocation_bytes = largest.ok_or(Error::DeviceNotFound)? as usize;
         Ref::new(Self { devices, properties, max_allocation_bytes, destructors: Destructors::new() })

@@ -73,6 +73,15 @@ impl Device {
         self.driver.choose_variant(&self.info).is_some()
     }
 
+    /// The error code alone would not tell what is wrong.
+    pub fn require_available(&self) -> Result {
+        if self.is_available() {
+            return Ok(());
+        }
+        self.driver.explain_unavailable(&self.info);
+        Err(Error::DeviceNotAvailable)
+    }
+
     pub fn require_images(&self) -> Result {
         require(self.info.images, Error::InvalidOperation)
     }

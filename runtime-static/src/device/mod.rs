@@ -20,6 +20,9 @@ pub trait Driver: Sync {
     /// The place of the best variant that this machine can run.
     fn choose_variant(&self, device: &bundle::Device) -> Option<usize>;
 
+    /// Tells the user why there is no variant to choose.
+    fn explain_unavailable(&self, device: &bundle::Device);
+
     /// Completes a geometry whose range is set. `local` is what the application or the kernel asked for.
     fn plan(&self, code: &Code, local: Option<[usize; 3]>, buffer_bytes: usize, geometry: &mut Geometry);
 

@@ -13,4 +13,6 @@ pub use port::memory::{BufferMemory, Heap, Pages, last_level_cache_bytes, memory
 #[cfg(feature = "record")]
 pub use port::process::{load_symbol, process_id, run_process};
 pub use port::sync::{RawLock, now_ns, wait, wake_all};
+#[cfg(all(target_os = "linux", not(target_arch = "x86_64")))]
+pub use port::thread::processor_features;
 pub use port::thread::{CpuSet, MAX_THREADS, Thread, abort, current_cpu, on_fork};

@@ -1,23 +1,27 @@
-//! A target's optimiser and code generator.
+//! A target's optimiser, code generator and data layout.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
 
 use llvm_sys::core::*;
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
+use llvm_sys::prelude::LLVMDiagnosticInfoRef;
 use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
+use rustc_hash::FxHashMap;
 
-use super::{Function, Module, c_string, check, take_buffer, take_message};
-use crate::{Error, Target};
+use super::{Function, Layout, Module, Place, Type, Value};
+use super::{c_string, check, context, keep_error, take_buffer, take_message};
+use crate::{Error, Settings, Target};
 
 pub struct Machine {
     raw: LLVMTargetMachineRef,
     options: LLVMPassBuilderOptionsRef,
+    layout: Layout,
 }
 
 impl Machine {
-    pub fn new(target: &Target) -> Result<Self, Error> {
+    pub fn new(target: &Target, settings: &Settings) -> Result<Self, Error> {
         static REGISTER: std::sync::Once = std::sync::Once::new();
         REGISTER.call_once(|| {
             ffi!(LLVM_InitializeAllTargetInfos());
@@ -31,25 +35,30 @@ impl Machine {
         if ffi!(LLVMGetTargetFromTriple(triple.as_ptr(), &mut family, &mut message)) != 0 {
             return Err(Error::Llvm(take_message(message)));
         }
-        let raw = ffi!(LLVMCreateTargetMachine(
-            family,
-            triple.as_ptr(),
-            c_string(&target.cpu).as_ptr(),
-            c_string(&target.features.join(",")).as_ptr(),
-            LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
-            LLVMRelocMode::LLVMRelocPIC,
-            LLVMCodeModel::LLVMCodeModelDefault,
-        ));
-        Ok(Self { raw, options: ffi!(LLVMCreatePassBuilderOptions()) })
+        // On Linux the code may go into a shared library. Firmware is linked where it will run.
+        let is_movable = target.triple.contains("-linux");
+        let relocation =
+            if is_movable { LLVMRelocMode::LLVMRelocPIC } else { LLVMRelocMode::LLVMRelocStatic };
+        let choices = ffi!(LLVMCreateTargetMachineOptions());
+        ffi!(LLVMTargetMachineOptionsSetCPU(choices, c_string(&target.cpu).as_ptr()));
+        ffi!(LLVMTargetMachineOptionsSetFeatures(choices, c_string(&target.features.join(",")).as_ptr()));
+        ffi!(LLVMTargetMachineOptionsSetABI(choices, c_string(&settings.abi_name).as_ptr()));
+        ffi!(LLVMTargetMachineOptionsSetRelocMode(choices, relocation));
+        let raw = ffi!(LLVMCreateTargetMachineWithOptions(family, triple.as_ptr(), choices));
+        ffi!(LLVMDisposeTargetMachineOptions(choices));
+        let layout = Layout(ffi!(LLVMCreateTargetDataLayout(raw)));
+        Ok(Self { raw, options: ffi!(LLVMCreatePassBuilderOptions()), layout })
+    }
+
+    pub fn layout(&self) -> Layout {
+        self.layout
     }
 
     /// Gives the module this machine's triple and data layout.
     pub fn adopt(&self, module: &Module) {
         let triple = take_message(ffi!(LLVMGetTargetMachineTriple(self.raw)));
         ffi!(LLVMSetTarget(module.0, c_string(&triple).as_ptr()));
-        let layout = ffi!(LLVMCreateTargetDataLayout(self.raw));
-        ffi!(LLVMSetModuleDataLayout(module.0, layout));
-        ffi!(LLVMDisposeTargetData(layout));
+        ffi!(LLVMSetModuleDataLayout(module.0, self.layout.0));
     }
 
     /// Runs LLVM's module passes, named as `opt -passes` names them.
@@ -64,15 +73,84 @@ impl Machine {
         expect_valid(ffi!(LLVMRunPassesOnFunction(function.0.0, passes.as_ptr(), self.raw, self.options)));
     }
 
-    pub fn emit_object(&self, module: &Module) -> Result<Vec<u8>, Error> {
+    /// Also gives the size of each function's stack frame.
+    pub fn emit_object(&self, module: &Module) -> Result<(Vec<u8>, Frames), Error> {
+        // The C API tells a frame's size only in the warning that it is over a limit.
+        module.definitions().into_iter().for_each(|function| function.set_option("warn-stack-size", "0"));
+        let mut frames = Frames::default();
+        ffi!(LLVMContextSetDiagnosticHandler(context(), Some(keep_frame), (&raw mut frames).cast()));
         let (mut message, mut buffer) = (std::ptr::null_mut(), std::ptr::null_mut());
         let kind = LLVMCodeGenFileType::LLVMObjectFile;
-        if ffi!(LLVMTargetMachineEmitToMemoryBuffer(self.raw, module.0, kind, &mut message, &mut buffer)) != 0
-        {
+        let failed =
+            ffi!(LLVMTargetMachineEmitToMemoryBuffer(self.raw, module.0, kind, &mut message, &mut buffer));
+        ffi!(LLVMContextSetDiagnosticHandler(context(), Some(keep_error), std::ptr::null_mut()));
+        if failed != 0 {
             return Err(Error::Llvm(take_message(message)));
         }
         let object = take_buffer(buffer);
-        check(false).map(|()| object)
+        check(false).map(|()| (object, frames))
+    }
+}
+
+type Frames = FxHashMap<String, u64>;
+
+extern "C" fn keep_frame(info: LLVMDiagnosticInfoRef, frames: *mut c_void) {
+    keep_error(info, std::ptr::null_mut());
+    let text = take_message(ffi!(LLVMGetDiagInfoDescription(info)));
+    if let Some((_, rest)) = text.split_once("stack frame size (")
+        && let Some((bytes, name)) = rest.split_once(") exceeds limit (0) in function '")
+        && let (Ok(bytes), Some(name)) = (bytes.parse(), name.strip_suffix('\''))
+    {
+        // SAFETY: this is the map of `emit_object`, which is waiting for LLVM on this thread.
+        unsafe { &mut *frames.cast::<Frames>() }.insert(name.to_owned(), bytes);
+    }
+}
+
+/// What it takes to move a module to another data layout.
+impl Module {
+    /// Replaces a variable by one whose contents may have another type.
+    pub fn redefine(&self, variable: Value, contents: Value) -> Value {
+        let (name, space) = (variable.name(), variable.ty().address_space());
+        let new = Value(ffi!(LLVMAddGlobalInAddressSpace(self.0, contents.ty().0, c"".as_ptr(), space)));
+        ffi!(LLVMSetInitializer(new.0, contents.0));
+        ffi!(LLVMSetGlobalConstant(new.0, LLVMIsGlobalConstant(variable.0)));
+        new.make_internal();
+        variable.replace_uses(new);
+        ffi!(LLVMDeleteGlobal(variable.0));
+        new.set_name(&name);
+        new
+    }
+}
+
+impl Function {
+    pub fn set_by_value_type(self, param: usize, ty: Type) {
+        let kind = ffi!(LLVMGetEnumAttributeKindForName(c"byval".as_ptr(), "byval".len()));
+        let attribute = ffi!(LLVMCreateTypeAttribute(context(), kind, ty.0));
+        ffi!(LLVMAddAttributeAtIndex(self.0.0, Place::Param(param).index(), attribute));
+    }
+}
+
+impl Value {
+    /// A constant struct with no padding.
+    pub fn packed(constants: &[Value]) -> Self {
+        Self(ffi!(LLVMConstStructInContext(
+            context(),
+            constants.as_ptr() as *mut _,
+            constants.len() as u32,
+            1
+        )))
+    }
+
+    /// The operands of an instruction or of any constant. A variable's is its contents.
+    pub fn parts(self) -> Vec<Value> {
+        let count = ffi!(LLVMGetNumOperands(self.0)) as u32;
+        (0..count).map(|index| Self(ffi!(LLVMGetOperand(self.0, index)))).collect()
+    }
+
+    /// Of a constant struct or array.
+    pub fn elements(self) -> Vec<Value> {
+        let elements = (0..).map(|index| ffi!(LLVMGetAggregateElement(self.0, index)));
+        elements.take_while(|element| !element.is_null()).map(Self).collect()
     }
 }
 
@@ -89,6 +167,7 @@ fn expect_valid(error: LLVMErrorRef) {
 impl Drop for Machine {
     fn drop(&mut self) {
         ffi!(LLVMDisposePassBuilderOptions(self.options));
+        ffi!(LLVMDisposeTargetData(self.layout.0));
         ffi!(LLVMDisposeTargetMachine(self.raw));
     }
 }

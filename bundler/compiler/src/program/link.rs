@@ -1,5 +1,7 @@
 //! Joins a program's modules and what they use of kernel-lib.
 
+use clbake_kernel_lib::Library;
+
 use crate::Error;
 use crate::llvm::{Builder, Module, Op, Type};
 
@@ -25,9 +27,9 @@ fn undefined(module: &Module) -> Vec<String> {
 }
 
 pub fn add_library(module: &Module) -> Result<(), Error> {
-    while let Some(bitcode) =
-        undefined(module).iter().find_map(|name| clbake_kernel_lib::module_defining(name))
-    {
+    let Some(any) = module.functions().pop() else { return Ok(()) };
+    let built_ins = Library::for_pointer_bits(any.layout().usize().int_bits());
+    while let Some(bitcode) = undefined(module).iter().find_map(|name| built_ins.module_defining(name)) {
         let library = Module::from_bitcode_lazily(bitcode)?;
         let functions = library.definitions().into_iter().map(|function| function.0);
         let variables = library.variables().into_iter().filter(|variable| !variable.is_declaration());

@@ -1,7 +1,9 @@
 //! The steps that work on a whole program, before its kernels go their own ways.
 
 mod inline;
+mod layout;
 mod link;
+pub mod object;
 mod pin;
 mod signature;
 
@@ -35,6 +37,7 @@ pub fn prepare(
     link::check_all_defined(&module)?;
     let module = link::handles_to_pointers(module)?;
     pin::pin_meaning(&module, target, settings);
+    layout::pin_layout(&module, machine);
     machine.adopt(&module);
     inline::inline_all(&module, machine)?;
     let find =

@@ -75,13 +75,16 @@ fn pin_division(division: Value) {
     }
 }
 
-/// Rewrites an address as steps of so many bytes, which mean the same under any data layout.
 fn pin_offsets(address: Value) {
-    let builder = Builder::before(address);
+    let pinned = byte_steps(&Builder::before(address), address);
+    address.replace_and_erase(pinned);
+}
+
+/// An address as steps of so many bytes, which mean the same under any data layout.
+pub fn byte_steps(builder: &Builder, address: Value) -> Value {
     let (base, steps) = crate::analysis::address::steps(address, builder.layout());
     let step = |base: Value, (index, bytes): (Value, u64)| {
         builder.step(base, index, bytes).in_bounds_if(address.is_in_bounds())
     };
-    let pinned = steps.into_iter().fold(base, step);
-    address.replace_and_erase(pinned);
+    steps.into_iter().fold(base, step)
 }

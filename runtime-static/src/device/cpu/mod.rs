@@ -39,6 +39,15 @@ impl Driver for Cpu {
         })
     }
 
+    fn explain_unavailable(&self, device: &bundle::Device) {
+        let least = device.variants.iter().last().map_or("", |variant| variant.requires);
+        let missing = least.split_ascii_whitespace().filter(|name| !arch::has_feature(name));
+        let start = ["clbake: the kernels were baked for `", device.name, "`, but this processor lacks"];
+        let help = "\n  help: bake them again with a --device that fits; `clbake devices` lists them\n";
+        let text = start.into_iter().chain(missing.flat_map(|name| [" ", name])).chain([help]);
+        text.for_each(|piece| os::warn(piece.as_bytes()));
+    }
+
     fn plan(&self, code: &Code, local: Option<[usize; 3]>, buffer_bytes: usize, geometry: &mut Geometry) {
         let widen = |[x, y, z]: [u32; 3]| [x.max(1) as usize, y.max(1) as usize, z.max(1) as usize];
         let (global, gang) = (geometry.global_size, widen(code.gang));

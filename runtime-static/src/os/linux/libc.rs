@@ -11,6 +11,8 @@ pub const SYS_FUTEX: c_long = 240;
 pub const FUTEX_WAIT_PRIVATE: c_int = 128;
 pub const FUTEX_WAKE_PRIVATE: c_int = 129;
 
+#[cfg(not(target_arch = "x86_64"))]
+pub const AT_HWCAP: c_ulong = 16;
 pub const CLOCK_MONOTONIC: c_int = 1;
 pub const SC_PAGESIZE: c_int = 30;
 pub const SC_PHYS_PAGES: c_int = 85;
@@ -50,6 +52,8 @@ unsafe extern "C" {
     pub static stderr: *mut c_void;
 
     pub safe fn abort() -> !;
+    #[cfg(not(target_arch = "x86_64"))]
+    pub safe fn getauxval(kind: c_ulong) -> c_ulong;
     pub safe fn getpid() -> c_int;
     pub safe fn sched_getcpu() -> c_int;
 

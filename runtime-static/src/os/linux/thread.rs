@@ -97,6 +97,11 @@ pub fn current_cpu() -> usize {
     libc::sched_getcpu() as usize
 }
 
+#[cfg(not(target_arch = "x86_64"))]
+pub fn processor_features() -> c_ulong {
+    libc::getauxval(libc::AT_HWCAP)
+}
+
 pub fn on_fork(prepare: extern "C" fn(), in_parent: extern "C" fn(), in_child: extern "C" fn()) {
     libc::pthread_atfork(prepare, in_parent, in_child);
 }

@@ -1,18 +1,21 @@
 //! What differs between processors. Each of these modules has the same functions.
 
-#[cfg(target_arch = "aarch64")]
-mod aarch64;
 #[cfg(not(target_arch = "x86_64"))]
 mod portable;
-#[cfg(target_arch = "x86_64")]
-mod x86_64;
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
+#[cfg_attr(target_arch = "arm", path = "arm.rs")]
+#[cfg_attr(target_arch = "riscv64", path = "riscv64.rs")]
+#[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
+#[cfg(target_os = "linux")]
+mod processor;
 
-#[cfg(target_arch = "aarch64")]
-pub use self::{
-    aarch64::*,
-    portable::{finish_streaming, has_feature, stream},
-};
-#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-pub use portable::{plain_calls::*, *};
-#[cfg(target_arch = "x86_64")]
-pub use x86_64::*;
+#[cfg(not(target_arch = "x86_64"))]
+pub use portable::*;
+#[cfg(target_os = "linux")]
+pub use processor::*;
+
+/// Only the operating system can tell on these processors.
+#[cfg(all(target_os = "linux", not(target_arch = "x86_64")))]
+pub fn has_feature(name: &str) -> bool {
+    FEATURES.iter().any(|&(known, bit)| known == name && crate::os::processor_features() >> bit & 1 != 0)
+}
