@@ -319,6 +319,14 @@ fn merge_with_bases(file: &TomlFile, read: &mut Vec<PathBuf>, depth: usize) -> R
         own.insert("variants".into(), alone.variants.iter().map(rebase).collect::<Vec<_>>().into());
     }
     let Some(base) = alone.base else { return Ok(own) };
+    let adds_instructions =
+        own.contains_key("cpu") || alone.features.iter().any(|feature| feature.starts_with('+'));
+    ensure!(
+        !adds_instructions || own.contains_key("requires") || !is_file_name(&place),
+        "this `cpu` or `features` may use instructions that the `requires` of `{base}` leaves out ({place})\n  \
+         help: list in `requires` what the runtime must check for, or give `requires = []` if the code will \
+         only ever meet that processor"
+    );
     let base = open(&base, file.folder(), read).map_err(|error| with_place(&place, error))?;
     let mut merged = merge_with_bases(&base, read, depth + 1)?;
     if ["cpu", "features", "isa"].iter().any(|key| own.contains_key(*key)) {

@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Output};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clbake_compiler::Target;
 use clbake_format::Digest;
 use clbake_format::options::{BuildOption, Options};
@@ -93,16 +93,36 @@ impl<'c> Clang<'c> {
         Ok(Self { path, version, resource_folder, cache })
     }
 
-    /// LLVM's back end would end the process over a processor that it does not know.
+    /// LLVM's back end would end the process over a processor that it does not know, and ignore such a feature.
     pub fn check_processor(&self, target: &Target) -> Result<()> {
-        self.cache.get_or_make(&("processor", &self.version, &target.triple, &target.cpu), || {
-            let mut clang = Command::new(&self.path);
-            clang.args(["-cc1", "-E", "-triple", &target.triple, "-target-cpu", &target.cpu, "/dev/null"]);
-            let Output { status, stderr, .. } = tools::output(&mut clang)?;
-            let complaint = String::from_utf8_lossy(&stderr).replace("\nnote:", "\n  help:");
-            ensure!(status.success(), "{}", complaint.trim_start_matches("error: ").trim_end());
-            Ok(())
-        })
+        self.cache.get_or_make(
+            &("processor", &self.version, &target.triple, &target.cpu, &target.features),
+            || {
+                let mut clang = Command::new(&self.path);
+                clang.args([
+                    "-cc1",
+                    "-S",
+                    "-o",
+                    "-",
+                    "-triple",
+                    &target.triple,
+                    "-target-cpu",
+                    &target.cpu,
+                    "/dev/null",
+                ]);
+                clang.args(target.features.iter().flat_map(|feature| ["-target-feature", feature]));
+                let Output { status, stderr, .. } = tools::output(&mut clang)?;
+                let complaint = String::from_utf8_lossy(&stderr).replace("\nnote:", "\n  help:");
+                ensure!(status.success(), "{}", complaint.trim_start_matches("error: ").trim_end());
+                if let Some((feature, _)) = complaint.split_once(" is not a recognized feature") {
+                    bail!(
+                        "unknown feature {feature}\n  help: `llc-22 -mtriple={} -mattr=help` lists them",
+                        target.triple
+                    );
+                }
+                Ok(())
+            },
+        )
     }
 
     /// Compiles a source for a device, and gives the headers that it asked for.

@@ -56,6 +56,9 @@ impl TomlFile {
             let place = error.span().map_or_else(|| self.path.display().to_string(), |span| self.place(span));
             match error.message().split_once(", expected one of ") {
                 Some((problem, known)) => anyhow!("{problem} ({place})\n  help: expected one of {known}"),
+                None if error.message() == "invalid type: map, expected a sequence" => {
+                    anyhow!("this must be a list ({place})\n  help: a table that may repeat takes two brackets, as in [[program]]")
+                }
                 None => anyhow!("{} ({place})", error.message()),
             }
         })

@@ -65,6 +65,14 @@ impl Source {
     /// Joins files. All paths, those of headers too, are relative to `root`.
     pub fn read(root: &Path, paths: &[impl AsRef<Path>], include_dirs: &[String]) -> Result<Self> {
         let (mut joined, mut parts, mut lines_before) = (Vec::new(), Vec::new(), 0);
+        if let Some(absent) =
+            include_dirs.iter().map(|folder| root.join(folder)).find(|folder| !folder.is_dir())
+        {
+            anyhow::bail!(
+                "the include folder {} does not exist\n  help: correct its name, or leave it out",
+                absent.display()
+            );
+        }
         let mut folders = include_dirs.to_vec();
         for path in paths.iter().map(AsRef::as_ref) {
             let bytes = input::read(&root.join(path))?;

@@ -70,7 +70,7 @@ pub fn record(platform: &Platform, out: &Path, command: &[OsString]) -> Result<E
     child.env_remove("OCL_ICD_FILENAMES").env("CLBAKE_MISSES", std::path::absolute(out)?);
     let status = child.status().with_context(|| format!("cannot run `{}`", program.display()))?;
 
-    eprintln!("{}", summary(session, out, before, recording.program_files()?.len()));
+    eprintln!("{}", summary(session, platform, out, before, recording.program_files()?.len()));
     let code = status.code().or(status.signal().map(|signal| 128 + signal));
     Ok(ExitCode::from(code.unwrap_or(1) as u8))
 }
@@ -91,13 +91,15 @@ fn write_session(session: &Path, platform: &Platform, cache: &Cache, out: &Path)
     Ok(fs_err::write(session.join("platform.json"), serde_json::to_vec(&anywhere)?)?)
 }
 
-fn summary(session: &Path, out: &Path, before: usize, after: usize) -> String {
+fn summary(session: &Path, platform: &Platform, out: &Path, before: usize, after: usize) -> String {
     let happened = |name| session.join(name).exists();
     if happened("work") || after > before {
         let (new, out) = (after.saturating_sub(before), out.display());
         let plural = if after == 1 { "" } else { "s" };
+        let report_as =
+            platform.report_as.map(|kind| format!(" --report-as {}", kind.name())).unwrap_or_default();
         format!(
-            "clbake: {out} holds {after} program{plural}, {new} new; `clbake build --recording` bakes them"
+            "clbake: {out} holds {after} program{plural}, {new} new; `clbake build{report_as} --recording` bakes them"
         )
     } else if happened("wrong-type") && !happened("found-device") {
         "warning: nothing was recorded: the command asked only for a type of device that the platform lacks\n  \

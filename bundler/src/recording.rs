@@ -37,6 +37,17 @@ struct Keys {
     header: Vec<HeaderKeys>,
 }
 
+impl Keys {
+    fn read(path: &Path) -> Result<Self> {
+        TomlFile::read(path)?.parse(VERSION).map_err(|error| match error.to_string().contains("help:") {
+            true => error,
+            false => {
+                anyhow!("{error}\n  help: the file is damaged; restore it, or delete it and record again")
+            }
+        })
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Step {
@@ -108,7 +119,7 @@ impl Recording<'_> {
     pub fn files_by_id(&self) -> Result<BTreeMap<Digest, PathBuf>> {
         let mut files = BTreeMap::new();
         for path in self.program_files()? {
-            let keys: Keys = TomlFile::read(&path)?.parse(VERSION)?;
+            let keys = Keys::read(&path)?;
             files.extend(keys.id.map(|id| (id.0, path)));
         }
         Ok(files)
@@ -116,7 +127,7 @@ impl Recording<'_> {
 
     /// One program. With `disk`, headers that the recording lacks are looked for from that folder.
     pub fn load_program(&self, path: &Path, disk: Option<&Path>) -> Result<Program> {
-        let keys: Keys = TomlFile::read(path)?.parse(VERSION)?;
+        let keys = Keys::read(path)?;
         self.program_from(keys, path, disk).map_err(|error| with_place(&path.display().to_string(), error))
     }
 

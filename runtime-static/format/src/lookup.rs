@@ -125,7 +125,11 @@ pub fn find<'a, 'q, B: AsRef<Bundle<'a>> + Clone, I: Iterator<Item = B> + Clone>
             }
         }
     }
-    hit.ok_or_else(|| miss(cause))
+    hit.ok_or_else(|| {
+        let has_source = |bundle: &B| bundle.as_ref().entries.starting_with(&request.source).next().is_some();
+        let elsewhere = bundles.clone().find(has_source).filter(|_| cause == Cause::UnknownSource);
+        miss(elsewhere.map_or(cause, |bundle| Cause::OtherDevices(bundle.as_ref().name)))
+    })
 }
 
 /// Finds the program that a binary names, unless it failed to build or bundles disagree on it.

@@ -15,6 +15,8 @@ const MOST_LISTED: usize = 32;
 pub enum Cause<'a> {
     UnknownSource,
     OtherOptions,
+    /// The named bundle has the source, but not the device.
+    OtherDevices(&'a str),
     Header(Mismatch<'a>),
     /// The named bundles, which may be the same one, each hold a different program that fits.
     Disagreement(&'a str, &'a str),
@@ -27,6 +29,9 @@ impl Display for Cause<'_> {
         match self {
             Self::UnknownSource => f.write_str("unknown source: this program is in no linked bundle"),
             Self::OtherOptions => f.write_str("this source was baked, but with other options"),
+            Self::OtherDevices(bundle) => {
+                write!(f, "this source is in bundle `{bundle}`, which is for other devices")
+            }
             Self::Header(Mismatch::Differs(name)) => {
                 write!(f, "the header `{name}` differs from the one that was baked")
             }
@@ -84,6 +89,9 @@ impl<'a, B: AsRef<Bundle<'a>> + Clone, I: Iterator<Item = B> + Clone> Miss<'a, '
         if let Cause::Disagreement(..) = self.cause {
             return writeln!(f, "  help: bake it once only, or give each version options of its own");
         }
+        if let Cause::OtherDevices(_) = self.cause {
+            return writeln!(f, "  help: bake all bundles of one application with the same --device");
+        }
         if self.request.step == Step::Build {
             let known = entries_for(self.bundles.clone(), self.device, self.request.source).next();
             let file = known
@@ -91,7 +99,12 @@ impl<'a, B: AsRef<Bundle<'a>> + Clone, I: Iterator<Item = B> + Clone> Miss<'a, '
                 .filter(|name| !name.starts_with('<'))
                 .unwrap_or("FILE.cl");
             let options = AllOptions(&self.request.options);
-            writeln!(f, "  help: run `clbake build {} --options {} -o out`,", Shell(file), Shell(&options))?;
+            writeln!(
+                f,
+                "  help: bake it too, as in `clbake build {} --options {} -o out`,",
+                Shell(file),
+                Shell(&options)
+            )?;
             writeln!(f, "  or add to clbake.toml:\n    [[program]]")?;
             writeln!(f, "    source = {}\n    options = {}", TomlString(file), TomlString(&options))?;
         }
@@ -101,7 +114,9 @@ impl<'a, B: AsRef<Bundle<'a>> + Clone, I: Iterator<Item = B> + Clone> Miss<'a, '
         )?;
         writeln!(
             f,
-            "  (or run it with CLBAKE_MISSES=recorded), then `clbake build --recording recorded -o out`"
+            "  (or run it with CLBAKE_MISSES=recorded), then `clbake build --recording recorded -o out`\n  \
+             note: a bake keeps nothing of the last one, so add these to the bundle's own inputs, folders and \
+             flags; then link again"
         )
     }
 }

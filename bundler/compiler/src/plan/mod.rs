@@ -94,11 +94,10 @@ impl Limits {
     ) -> Self {
         // Programs written for GPUs have groups of 64 or more in one dimension, or 16 by 16 in two.
         let usual = if item.uses_dimension(axes[1]) { [16, 16] } else { [32, 1] };
-        let known = signature.required_local_size.or(settings
-            .local_sizes
-            .iter()
-            .copied()
-            .min_by_key(|size| size[axes[0]]));
+        // The sizes are those of the whole program. Its narrower groups still have the narrow gang.
+        let suited =
+            settings.local_sizes.iter().copied().filter(|size| (size[axes[1]] > 1) == (usual[1] > 1));
+        let known = signature.required_local_size.or(suited.max_by_key(|size| size[axes[0]]));
         let [width, rows] = if ignores_groups {
             [MAX_WIDTH; 2]
         } else {

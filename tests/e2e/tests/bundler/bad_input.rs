@@ -90,8 +90,13 @@ fn a_bad_manifest_is_named_with_its_line() {
 fn a_bad_device_file_is_named() {
     let sandbox = sandbox();
     sandbox.write("double.cl", "kernel void k(global double *p) { *p += 1; }");
-    let cases: [(&str, &[&str]); 7] = [
-        ("base = \"x86-64\"\ncpu = \"zen\"", &["unknown target CPU 'zen' (mine.toml)", "znver3"]),
+    let cases: [(&str, &[&str]); 9] = [
+        ("base = \"x86-64-v3\"\ncpu = \"znver4\"", &["`requires` of `x86-64-v3`", "mine.toml"]),
+        ("base = \"x86-64\"\nfeatures = [\"+foo\"]\nrequires = []", &["unknown feature '+foo'", "mine.toml"]),
+        (
+            "base = \"x86-64\"\ncpu = \"zen\"\nrequires = []",
+            &["unknown target CPU 'zen' (mine.toml)", "znver3"],
+        ),
         ("base = \"x86-64\"\n[limits]\nlocal-memory = 1", &["`local-memory`", "mine.toml:3:1"]),
         ("base = \"mine.toml\"", &["circle", "mine.toml"]),
         ("base = \"x86\"", &["unknown device `x86`", "mine.toml"]),
@@ -129,4 +134,18 @@ fn wrong_usage_exits_with_2_and_a_failed_job_with_1() {
     build(&["k.cl", "--disable", "nothing"], &["unknown optimisation `nothing`"]);
     build(&["k.cl", "--gang-width", "3"], &["power of two"]);
     sandbox.clbake(&["inspect", "k.cl"]).fails_saying(&["no clbake bundle in k.cl"]);
+}
+
+#[test]
+fn slips_in_naming_inputs_get_a_cure() {
+    let sandbox = sandbox();
+    sandbox
+        .write("empty.cl", "kernel void k(void) {}")
+        .write("single.toml", "[program]\nsource = 'empty.cl'\n");
+    sandbox
+        .clbake(&["build", "empty.cl", "--include-dir", "nope", "-o", "out"])
+        .fails_saying(&["nope", "does not exist"]);
+    sandbox
+        .clbake(&["build", "--manifest", "single.toml", "-o", "out"])
+        .fails_saying(&["single.toml:1", "[[program]]"]);
 }

@@ -54,6 +54,21 @@ fn a_miss_says_which_case_it_is_and_gives_the_cure() {
 }
 
 #[test]
+fn a_miss_in_a_bundle_for_other_devices_says_so() {
+    let sandbox = sandbox();
+    sandbox.write("other.cl", KERNEL.replace('*', " *"));
+    bake_and_link(&sandbox, &["k.cl", "--options", "-DN=1"]);
+    let second =
+        ["build", "other.cl", "--options", "-DN=1", "--name", "two", "--device", "x86-64-v1", "-o", "second"];
+    sandbox.clbake(&second).succeeds();
+    sandbox.cc(&["host.c", "out/libkernels.a", "-Wl,-u,clbake_bundle_two", "second/libtwo.a"]);
+    assert_contains(
+        &app(&sandbox, &["build", "other.cl", "-DN=1"]),
+        &["bundle `two`, which is for other devices", "same --device"],
+    );
+}
+
+#[test]
 fn a_header_that_changed_never_gives_stale_code() {
     let sandbox = sandbox();
     sandbox.write("inc/n.h", "#pragma once\n#define INNER \"sub/inner.h\"\n#include INNER\n");
