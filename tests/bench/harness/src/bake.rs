@@ -39,6 +39,10 @@ impl Baker {
         Ok(Self { clbake, arguments: Vec::new() })
     }
 
+    pub fn path(&self) -> &Path {
+        &self.clbake
+    }
+
     pub fn with<T: ToString>(&self, arguments: impl IntoIterator<Item = T>) -> Self {
         let mut baker = self.clone();
         baker.arguments.extend(arguments.into_iter().map(|argument| argument.to_string()));

@@ -1,0 +1,28 @@
+//! The table of counts, in Markdown.
+
+use crate::phase::Verdicts;
+use crate::results::Results;
+use crate::suites::Suite;
+use crate::verdict::Verdict;
+
+pub const HEADING: &str = "| Suite | Run | Pass | Skip | Fail | PoCL: run | Pass | Skip | Fail |\n\
+                           |---|--:|--:|--:|--:|--:|--:|--:|--:|";
+
+/// The row for the selected tests out of `total`, if any has a result.
+pub fn row(suite: &Suite, total: usize, results: &Results) -> Option<String> {
+    let columns = |verdicts: &Verdicts| {
+        let run: Vec<_> = suite.tests.iter().filter_map(|test| verdicts.get(&test.name)).collect();
+        let all = || run.iter().flat_map(|cases| cases.values());
+        let count = |wanted| all().filter(|verdict| **verdict == wanted).count();
+        let (passes, skips) = (count(Verdict::Pass), count(Verdict::Skip));
+        let failures = all().count() - passes - skips;
+        (!run.is_empty()).then(|| format!("{} of {total} | {passes} | {skips} | {failures}", run.len()))
+    };
+    match [&results.clbake, &results.peer].map(columns) {
+        [None, None] => None,
+        both => {
+            let [own, peer] = both.map(|columns| columns.unwrap_or_else(|| "none | | |".to_owned()));
+            Some(format!("| {} | {own} | {peer} |", suite.name))
+        }
+    }
+}
