@@ -2,13 +2,14 @@
 
 BUILD_PACKAGES = ca-certificates curl gcc libc6-dev clang-22 llvm-22 llvm-22-dev lld-22 libpolly-22-dev \
 	libzstd-dev opencl-c-headers
-TEST_PACKAGES = clinfo g++ opencl-clhpp-headers ocl-icd-opencl-dev pkgconf python3-venv strace
+TEST_PACKAGES = clinfo g++ opencl-clhpp-headers ocl-icd-opencl-dev pkgconf piglit python3-venv strace
 PYTHON_TOOLS = build/python-tools
+PYOPENCL = build/pyopencl
 TARGET_DIR = $(or $(CARGO_TARGET_DIR),target)
 
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: bench differential demo test lint test-packaging build-tools test-tools test-built-ins
+.PHONY: bench conformance conformance-cts differential demo test lint test-packaging build-tools test-tools test-built-ins
 
 demo: build-tools
 	cargo build --release --locked -p clbake
@@ -52,6 +53,16 @@ differential: test-tools
 test-built-ins: test-tools
 	CLBAKE_BUILT_INS=all cargo test --locked -p clbake-e2e --test built_ins -- --show-output
 
+# See docs/conformance.md. PoCL comes from conda-forge, through micromamba.
+conformance: test-tools $(PYOPENCL)/installed
+	@scripts/install.sh clblast-tests clpeak
+	cargo build --release --locked -p clbake -p clbake-conformance
+	$(TARGET_DIR)/release/clbake-conformance $(CONFORMANCE)
+
+conformance-cts: test-tools
+	cargo build --release --locked -p clbake -p clbake-conformance
+	$(TARGET_DIR)/release/clbake-conformance --cts "$(or $(CTS),$(error set CTS to the build folder of an OpenCL-CTS))" $(CONFORMANCE)
+
 build-tools:
 	@scripts/install.sh $(BUILD_PACKAGES)
 
@@ -62,4 +73,14 @@ $(PYTHON_TOOLS)/installed: | test-tools
 	@echo "Installing ruff and mypy in $(PYTHON_TOOLS)"
 	python3 -m venv $(PYTHON_TOOLS)
 	$(PYTHON_TOOLS)/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
+	touch $@
+
+# The tests are only in the source package.
+$(PYOPENCL)/installed: | test-tools
+	@echo "Installing PyOpenCL and its tests in $(PYOPENCL)"
+	python3 -m venv $(PYOPENCL)
+	$(PYOPENCL)/bin/pip install --quiet --disable-pip-version-check pyopencl==2026.1.5 pytest==9.2.0 mako==1.4.3
+	$(PYOPENCL)/bin/pip download --quiet --disable-pip-version-check --no-deps --no-binary pyopencl \
+		--dest $(PYOPENCL) pyopencl==2026.1.5
+	tar -xzf $(PYOPENCL)/pyopencl-2026.1.5.tar.gz -C $(PYOPENCL) --strip-components 1 pyopencl-2026.1.5/test
 	touch $@
