@@ -9,6 +9,7 @@ use clbake_harness::{Baker, Peer, Runtime, output_of};
 use crate::known::Known;
 use crate::phase::{Phase, Verdicts, remove_folder};
 use crate::suites::Suite;
+use crate::verdict::{Verdict, single};
 
 #[derive(clap::Args)]
 pub struct Pipeline {
@@ -65,7 +66,9 @@ impl Pipeline {
         output_of(clbake("build", &out).args(["--icd", "--recording"]).arg(&recording).args(&self.build))?;
 
         // Each replay has a folder of its own, and the second has the cache that the first left.
-        let replayed = suite.filtered(|test| verdicts.contains_key(test) && !known.varies(suite, test));
+        let is_recorded =
+            |test: &str| verdicts.get(test).is_some_and(|cases| *cases != single(Verdict::Timeout));
+        let replayed = suite.filtered(|test| is_recorded(test) && !known.varies(suite, test));
         let bundle = Runtime::with_vendors(&out.join("vendors"));
         let cold = self.phase(&replayed, folder, "replay");
         remove_folder(&cold.client_cache)?;

@@ -81,6 +81,7 @@ fn conversions() -> Vec<String> {
     const INTEGERS: [&str; 8] = ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"];
     let types = || INTEGERS.into_iter().chain(["float", "double"]);
     let results = types().map(String::from).chain(INTEGERS.map(|integer| format!("{integer}_sat")));
-    let rounded = results.flat_map(|to| ["", "_rte", "_rtp", "_rtn", "_rtz"].map(|mode| format!("{to}{mode}")));
+    let rounded =
+        results.flat_map(|to| ["", "_rte", "_rtp", "_rtn", "_rtz"].map(|mode| format!("{to}{mode}")));
     rounded.flat_map(|to| types().map(move |from| format!("{to}_{from}"))).collect()
 }
