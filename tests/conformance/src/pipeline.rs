@@ -25,6 +25,9 @@ pub struct Pipeline {
     /// Start no more of a suite's tests under the recorder, or on PoCL, after this long
     #[arg(long, value_name = "SECONDS")]
     budget: Option<u64>,
+    /// Bake without the recorded local sizes, which reuses the recorder's code and halves the time
+    #[arg(long)]
+    no_local_sizes: bool,
     /// More arguments for `clbake build`
     #[arg(last = true)]
     build: Vec<String>,
@@ -63,6 +66,9 @@ impl Pipeline {
             command.arg("--").arg(runner);
             command
         })?;
+        if self.no_local_sizes {
+            remove_folder(&recording.join("local-sizes"))?;
+        }
         output_of(clbake("build", &out).args(["--icd", "--recording"]).arg(&recording).args(&self.build))?;
 
         // Each replay has a folder of its own, and the second has the cache that the first left.
