@@ -119,7 +119,7 @@ pub extern "C" fn clSetKernelArg(kernel: Handle<Kernel>, index: u32, bytes: usiz
                 Argument::Memory(memory)
             }
             ArgKind::Sampler => {
-                let sampler: Ref<Sampler> = handle_in(bytes, value)?.ok_or(Error::InvalidArgValue)?.get()?;
+                let sampler: Ref<Sampler> = handle_in(bytes, value)?.ok_or(Error::InvalidSampler)?.get()?;
                 Argument::Word(sampler.bits)
             }
         };

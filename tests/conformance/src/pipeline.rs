@@ -1,5 +1,6 @@
 //! Record, bake, replay; and the same tests on PoCL.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -69,7 +70,16 @@ impl Pipeline {
         if self.no_local_sizes {
             remove_folder(&recording.join("local-sizes"))?;
         }
-        output_of(clbake("build", &out).args(["--icd", "--recording"]).arg(&recording).args(&self.build))?;
+        let mut build = clbake("build", &out);
+        if fs::read_dir(recording.join("programs"))?.next().is_some() {
+            build.arg("--recording").arg(&recording);
+        } else {
+            // Tests that build nothing still need a platform.
+            let idle = folder.join("idle.cl");
+            fs::write(&idle, "kernel void idle(void) {}\n")?;
+            build.arg(idle);
+        }
+        output_of(build.arg("--icd").args(&self.build))?;
 
         // Each replay has a folder of its own, and the second has the cache that the first left.
         let is_recorded =

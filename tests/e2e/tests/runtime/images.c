@@ -133,4 +133,6 @@ CASE(kernels_get_pitches_and_sampler_modes) {
     EQUAL(CL_INVALID_ARG_VALUE, clSetKernelArg(sample, 0, sizeof lines, &write_only));
     EQUAL(CL_INVALID_MEM_OBJECT, clSetKernelArg(sample, 0, sizeof buffer, &buffer));
     EQUAL(CL_INVALID_SAMPLER, clSetKernelArg(sample, 1, sizeof buffer, &buffer));
+    EQUAL(CL_INVALID_SAMPLER, clSetKernelArg(sample, 1, sizeof(cl_sampler), NULL));
+    EQUAL(CL_INVALID_SAMPLER, clSetKernelArg(sample, 1, sizeof(cl_sampler), &(cl_sampler){NULL}));
 }
