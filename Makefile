@@ -22,6 +22,7 @@ test: lint
 	cargo build --workspace --locked
 	CLBAKE="$(abspath $(TARGET_DIR)/debug/clbake)" cargo test --workspace --locked
 	cargo test -p clbake-runtime --all-features --lib --locked
+	$(TARGET_DIR)/debug/clbake-conformance piglit --sample 40 --no-peer --timeout 300
 
 lint: test-tools $(PYTHON_TOOLS)/installed
 	cargo fmt --all --check

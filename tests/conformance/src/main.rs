@@ -27,8 +27,8 @@ struct Options {
     suites: Vec<String>,
     #[command(flatten)]
     sources: Sources,
-    /// Run only the tests whose names contain one of these
-    #[arg(long, value_name = "TEXT", value_delimiter = ',')]
+    /// Run only the tests with these names. One that ends in `*` is a prefix
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
     only: Vec<String>,
     /// Run this many tests of each suite. A larger sample holds every smaller one
     #[arg(long, value_name = "COUNT")]
@@ -116,6 +116,9 @@ fn select(suite: &mut Suite, options: &Options) {
         suite.tests.truncate(count);
     }
     if !options.only.is_empty() {
-        suite.tests.retain(|test| options.only.iter().any(|text| test.name.contains(text)));
+        let matches = |name: &str, wanted: &str| {
+            wanted.strip_suffix('*').map_or(name == wanted, |prefix| name.starts_with(prefix))
+        };
+        suite.tests.retain(|test| options.only.iter().any(|wanted| matches(&test.name, wanted)));
     }
 }
