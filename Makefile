@@ -2,14 +2,19 @@
 
 BUILD_PACKAGES = ca-certificates curl gcc libc6-dev clang-22 llvm-22 llvm-22-dev lld-22 libpolly-22-dev \
 	libzstd-dev opencl-c-headers
-TEST_PACKAGES = clinfo g++ opencl-clhpp-headers ocl-icd-opencl-dev pkgconf piglit python3-venv strace
+CROSS_PACKAGES = gcc-aarch64-linux-gnu gcc-arm-linux-gnueabihf gcc-riscv64-linux-gnu libc6-dev-arm64-cross \
+	libc6-dev-armhf-cross libc6-dev-riscv64-cross musl-tools qemu-user
+TEST_PACKAGES = clinfo g++ opencl-clhpp-headers ocl-icd-opencl-dev pkgconf piglit python3-venv strace \
+	$(CROSS_PACKAGES)
 PYTHON_TOOLS = build/python-tools
 PYOPENCL = build/pyopencl
 TARGET_DIR = $(or $(CARGO_TARGET_DIR),target)
 
+export RUST_SRC_PATH = $(CURDIR)/build/rust-src/library
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: bench conformance conformance-cts differential demo test lint test-packaging build-tools test-tools test-built-ins
+.PHONY: bench conformance conformance-cts differential demo test lint test-packaging build-tools test-tools test-built-ins \
+	estimates rust-src
 
 demo: build-tools
 	cargo build --release --locked -p clbake
@@ -17,7 +22,7 @@ demo: build-tools
 	$(CC) examples/c/from_source.c build/demo/libkernels.a -o build/demo/saxpy
 	build/demo/saxpy examples/saxpy.cl
 
-test: lint
+test: lint rust-src
 	cargo package --workspace --locked --no-verify --allow-dirty --quiet
 	cargo build --workspace --locked
 	CLBAKE="$(abspath $(TARGET_DIR)/debug/clbake)" cargo test --workspace --locked
@@ -46,7 +51,7 @@ bench: test-tools
 
 # See docs/testing.md. Its own cache keeps thousands of throwaway programs out of the user's.
 DIFFERENTIAL = --count 10000
-differential: test-tools
+differential: test-tools rust-src
 	cargo build --release --locked -p clbake -p clbake-differential
 	XDG_CACHE_HOME="$(CURDIR)/build/differential" $(TARGET_DIR)/release/clbake-differential $(DIFFERENTIAL)
 
@@ -63,6 +68,14 @@ conformance: test-tools $(PYOPENCL)/installed
 conformance-cts: test-tools
 	cargo build --release --locked -p clbake -p clbake-conformance
 	$(TARGET_DIR)/release/clbake-conformance --cts "$(or $(CTS),$(error set CTS to the build folder of an OpenCL-CTS))" $(CONFORMANCE)
+
+# See docs/neon-estimates.md.
+estimates: test-tools rust-src
+	cargo build --release --locked -p clbake -p clbake-bench
+	$(TARGET_DIR)/release/clbake-bench --estimates --docs docs
+
+rust-src: build-tools
+	@scripts/rust-src.sh "$(CURDIR)/build/rust-src"
 
 build-tools:
 	@scripts/install.sh $(BUILD_PACKAGES)

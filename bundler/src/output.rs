@@ -41,7 +41,7 @@ impl<'a> Outputs<'a> {
         let pkg_config = format!(
             "prefix=${{pcfiledir}}\n\nName: {name}\nDescription: OpenCL kernels and their runtime, from clbake\n\
              Version: {version}\nCflags: -I${{prefix}}/include\n\
-             Libs: -L${{prefix}} -Wl,-u,{symbol} -l:lib{name}.a -pthread\n"
+             Libs: -L${{prefix}} -Wl,-u,{symbol} -l:lib{name}.a -pthread -Wl,--gc-sections\n"
         );
         self.add(format!("{name}.pc"), pkg_config);
     }

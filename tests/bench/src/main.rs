@@ -2,6 +2,7 @@
 
 mod baking;
 mod chart;
+mod estimates;
 mod kernels;
 mod page;
 mod paths;
@@ -44,13 +45,16 @@ struct Options {
     /// For a profiler: launch each kernel on clbake alone for this long
     #[arg(long, value_name = "SECONDS")]
     spin: Option<f64>,
+    /// In place of any timing, estimate cycles on Arm cores with QEMU and llvm-mca
+    #[arg(long, conflicts_with_all = ["only", "spin", "peers_only", "reuse_peers", "avx2"])]
+    estimates: bool,
     /// Hold all three runtimes to AVX2
     #[arg(long)]
     avx2: bool,
     /// The number of programs in the bundle with which the paths are timed
     #[arg(long, default_value_t = 1, value_name = "N")]
     programs: u32,
-    /// Write the tables and the chart into performance.md in this folder
+    /// Write the tables and the chart into the pages in this folder
     #[arg(long, value_name = "DIR", conflicts_with_all = ["filters", "quick", "reuse_peers", "spin", "avx2", "bake"])]
     docs: Option<PathBuf>,
     /// The clbake to measure [default: the one beside this program]
@@ -131,6 +135,14 @@ fn main() -> Result<ExitCode> {
     let cases = options.cases()?;
     if let Some(seconds) = options.spin {
         kernels::spin(&options, &cases, seconds)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    if options.estimates {
+        let text = estimates::report(&options.baker()?, &cases, &options.folder("estimates")?)?;
+        println!("{text}");
+        if let Some(docs) = &options.docs {
+            page::fill(&docs.join("neon-estimates.md"), "estimates", &text)?;
+        }
         return Ok(ExitCode::SUCCESS);
     }
 

@@ -39,15 +39,20 @@ pub struct Tester {
 impl Tester {
     /// An outcome for each case, or the reason why their programs do not build.
     fn run(&self, variant: Variant, cases: &[Case]) -> Result<Result<Vec<Outcome>, String>> {
-        let runtime = match variant {
-            Variant::Pocl => self.pocl.clone().context("PoCL was not asked for")?,
-            _ => match self.baker.with(variant.arguments()).build(cases, &self.folder.join("out")) {
-                Ok(runtime) => runtime,
-                Err(error) => return Ok(Err(format!("does not build: {error:#}"))),
-            },
-        };
+        let (baker, out) = (self.baker.with(variant.arguments()), self.folder.join("out"));
         let outcomes = Outcomes::in_folder(&self.folder.join("outcomes"))?;
-        runtime.run(cases, Repeat::default(), &outcomes)?;
+        let natively = |runtime: &Runtime| runtime.run(cases, Repeat::default(), &outcomes);
+        let built = match (variant, variant.board()) {
+            (Variant::Pocl, _) => Ok(natively(self.pocl.as_ref().context("PoCL was not asked for")?)),
+            (_, Some(board)) => {
+                baker.build_for(board, cases, &out).map(|player| player.run(cases, &outcomes))
+            }
+            (_, None) => baker.build(cases, &out).map(|runtime| natively(&runtime)),
+        };
+        match built {
+            Ok(ran) => ran?,
+            Err(error) => return Ok(Err(format!("does not build: {error:#}"))),
+        }
         let results = cases.iter().map(|case| outcomes.get(case)).collect();
         cases.iter().try_for_each(|case| outcomes.remove(case))?;
         Ok(Ok(results))
@@ -124,6 +129,14 @@ fn judge(comparison: Comparison, found: &Outcome, expected: &Outcome) -> Option<
 }
 
 impl Kernel {
+    /// The kernel as ARMv7 can run it, unless its ids need more than 32 bits.
+    pub fn for_armv7(mut self) -> Option<Self> {
+        let [offset, global, _] = self.case.range().ok()?;
+        // Scalar code then flushes denormals, as NEON always does.
+        self.case.options += " -cl-denorms-are-zero";
+        offset.iter().zip(global).all(|(offset, size)| u32::try_from(offset + size).is_ok()).then_some(self)
+    }
+
     fn case_in(&self, source: &Path) -> Case {
         Case { source: source.to_owned(), ..self.case.clone() }
     }

@@ -29,7 +29,7 @@ struct Options {
     /// How many kernels to generate
     #[arg(long, default_value_t = 1000)]
     count: u32,
-    /// Test only these devices, such as x86-64-v3 [default: each ISA]
+    /// Test only these devices, such as x86-64-v3, or aarch64 under QEMU [default: this machine's ISAs]
     #[arg(long, value_delimiter = ',')]
     device: Vec<String>,
     /// Force each of these widths on each device, in place of the usual choice
@@ -68,7 +68,8 @@ impl Options {
     fn devices(&self) -> Vec<Device> {
         let wanted =
             |device: &Device| self.device.is_empty() || self.device.iter().any(|name| name == device.name);
-        Device::all().into_iter().filter(wanted).collect()
+        let emulated = Device::emulated().into_iter().filter(|_| !self.device.is_empty());
+        Device::all().into_iter().chain(emulated).filter(wanted).collect()
     }
 
     fn arithmetic(&self, batch: u32) -> Arithmetic {
@@ -76,7 +77,11 @@ impl Options {
     }
 
     fn kernels(&self, seeds: Range<u32>) -> Vec<Kernel> {
-        seeds.map(|seed| Kernel::generate(seed, self.arithmetic(seed / BATCH))).collect()
+        let kernels = seeds.map(|seed| Kernel::generate(seed, self.arithmetic(seed / BATCH)));
+        match self.devices().iter().any(|device| device.is_armv7()) {
+            true => kernels.filter_map(Kernel::for_armv7).collect(),
+            false => kernels.collect(),
+        }
     }
 
     /// Without a batch, every width is forced on every device.
@@ -187,8 +192,10 @@ fn main() -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
 
-    let (names, devices): (Vec<_>, _) =
-        (Device::all().iter().map(|device| device.name).collect(), options.devices());
+    let (names, devices): (Vec<_>, _) = (
+        Device::all().iter().chain(&Device::emulated()).map(|device| device.name).collect(),
+        options.devices(),
+    );
     ensure!(devices.len() >= options.device.len(), "--device takes these: {}", names.join(", "));
     for device in devices.iter().filter(|device| device.simulated) {
         println!("This CPU cannot run {}: its passes are tested, but lowered to AVX2.", device.name);

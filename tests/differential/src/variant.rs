@@ -2,26 +2,36 @@
 
 use std::fmt;
 
-use clbake_harness::host_device;
+use clbake_harness::{Board, host_device};
 
-/// A device with one ISA that this machine runs.
+/// A device with one ISA that this machine runs, or that QEMU does.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Device {
     pub name: &'static str,
     /// It has the facts of an ISA that this machine lacks, and the instructions of one that it has.
     pub simulated: bool,
+    pub board: Option<Board>,
 }
 
 impl Device {
     /// Narrowest first.
     pub fn all() -> Vec<Self> {
-        let real = |name| Self { name, simulated: false };
+        let real = |name| Self { name, simulated: false, board: None };
         let [v1, v3, v4] = ["x86-64-v1", "x86-64-v3", "x86-64-v4"].map(real);
         match real(host_device()) {
             host if host == v4 => vec![v1, v3, v4],
             host if host == v3 => vec![v1, v3, Self { simulated: true, ..v4 }],
             host => vec![host],
         }
+    }
+
+    pub fn emulated() -> [Self; 4] {
+        Board::ALL.map(|board| Self { name: board.name, simulated: false, board: Some(board) })
+    }
+
+    /// Its addresses and ids have 32 bits, and its vectors flush denormals.
+    pub fn is_armv7(self) -> bool {
+        self.board == Some(Board::ARMV7)
     }
 
     /// The widest device whose width-1 code computes as this one's must.
@@ -50,7 +60,13 @@ impl Variant {
     pub fn arguments(self) -> Vec<String> {
         let Self::Clbake { device, width } = self else { return Vec::new() };
         let width = width.map(|width| format!("--gang-width={width}"));
-        [format!("--device={}", device.argument())].into_iter().chain(width).collect()
+        let native = device.board.is_none().then(|| format!("--device={}", device.argument()));
+        native.into_iter().chain(width).collect()
+    }
+
+    pub fn board(self) -> Option<Board> {
+        let Self::Clbake { device, .. } = self else { return None };
+        device.board
     }
 }
 

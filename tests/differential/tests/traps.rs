@@ -5,7 +5,7 @@ use std::path::Path;
 
 use clbake_differential::{Device, Variant};
 use clbake_harness::Scalar::{self, Double, Float, Int};
-use clbake_harness::{Baker, Case, Formula, Memory, Outcomes, Output, Repeat, Tolerance};
+use clbake_harness::{Baker, Board, Case, Formula, Memory, Outcomes, Output, Repeat, Tolerance};
 
 /// Work-items, unless a trap says otherwise: more than two gangs of any width, and a multiple of none.
 const N: i64 = 135;
@@ -80,6 +80,7 @@ fn control_flow_traps() -> Vec<Trap> {
 }
 
 fn memory_traps() -> Vec<Trap> {
+    const PADDED: [u32; 12] = [7, 0, 0, 0, 0, 0, 0, 8f32.to_bits(), 9, 0, 0, 0];
     const STREAM: i64 = 20_000_001;
     let wrapped = |i: i64| match (i / 3, i % 3) {
         (x @ 5..105, 0) => x - 5,
@@ -102,6 +103,12 @@ fn memory_traps() -> Vec<Trap> {
             .writes(Int, 6400, |x| x / 16 * 2000),
         trap("large_private_array", &["out int[n]", "int = 80"]).writes(Int, N, |x| 81 * x),
         trap("struct_layout", &["out int[n]", "in int[12 * n] = i"]).writes(Int, N, |x| 36 * x + 5 + 8 + 48),
+        trap(
+            "struct_layout_everywhere",
+            &["out int[n]", &PADDED.map(|field| format!("int = {field}")).join("; ")],
+        )
+        .range(N, 45)
+        .writes(Int, N, |x| [123, 456][x as usize % 2] + 790 + [789, 123, 456][x as usize % 3] + 6 + 5),
         trap("three_lanes", &["out float[3 * 128]", "in float[3 * 128] = i"]).range(128, 64).writes(
             Float,
             3 * 128,
@@ -138,22 +145,51 @@ const PRINTED: [&str; 2] =
 
 #[test]
 fn every_trap_gives_its_right_values() {
+    check(&Device::all(), &[Some(1), None, Some(64)], "traps");
+}
+
+#[test]
+fn every_trap_gives_its_right_values_on_other_processors() {
+    Device::emulated().into_iter().for_each(|device| check(&[device], &[Some(1), None], "emulated-traps"));
+}
+
+fn can_run(device: Device, kernel: &str) -> bool {
+    match kernel {
+        // Only x86 has stores that bypass the caches, and QEMU would take long over so many.
+        "unaligned_stream" => device.board.is_none(),
+        // QEMU 7.2 aborts on RISC-V's truncating conversion of a vector to integers.
+        "inactive_divisors" | "struct_layout_everywhere" => device.board != Some(Board::RISCV64_V),
+        _ => true,
+    }
+}
+
+fn check(devices: &[Device], widths: &[Option<u32>], folder: &str) {
     let worker = Path::new(env!("CARGO_BIN_EXE_clbake-differential"));
     let baker = Baker::new(Some(&worker.with_file_name("clbake"))).unwrap();
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("traps");
-    let outcomes = Outcomes::in_folder(&folder.join("outcomes")).unwrap();
+    let baker = baker.with([format!("--cache-dir={}", clbake_e2e::shared_cache().display())]);
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(folder);
+    let (out, outcomes) = (folder.join("out"), Outcomes::in_folder(&folder.join("outcomes")).unwrap());
     let traps = [environment_traps, control_flow_traps, memory_traps].into_iter().flat_map(|traps| traps());
+    let traps = traps.filter(|trap| can_run(devices[0], &trap.case.kernel));
     let (cases, expected): (Vec<_>, Vec<_>) = traps.map(|trap| (trap.case, trap.expected)).unzip();
 
     let mut faults = Vec::new();
-    for device in Device::all() {
-        for width in [Some(1), None, Some(64)] {
+    for &device in devices {
+        // A denormal is far within this, and the last bit of any other value far outside it.
+        let tolerance =
+            Tolerance { relative: if device.is_armv7() { 1e-30 } else { 0.0 }, ..Tolerance::default() };
+        for &width in widths {
             let variant = Variant::Clbake { device, width };
-            let runtime = baker.with(variant.arguments()).build(&cases, &folder.join("out")).unwrap();
-            runtime.with_worker(worker).run(&cases, Repeat::default(), &outcomes).unwrap();
+            let baker = baker.with(variant.arguments());
+            if let Some(board) = device.board {
+                baker.build_for(board, &cases, &out).unwrap().run(&cases, &outcomes).unwrap();
+            } else {
+                let runtime = baker.build(&cases, &out).unwrap();
+                runtime.with_worker(worker).run(&cases, Repeat::default(), &outcomes).unwrap();
+            }
             for (case, expected) in cases.iter().zip(&expected) {
                 let fault = match outcomes.get(case) {
-                    Ok(found) => Tolerance::default().difference(&found.outputs, expected),
+                    Ok(found) => tolerance.difference(&found.outputs, expected),
                     Err(why) => Some(why),
                 };
                 faults.extend(fault.map(|why| format!("{} on {variant}: {why}", case.name)));

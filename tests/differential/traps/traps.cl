@@ -106,6 +106,26 @@ __kernel void struct_layout(__global int *out, __global const Padded *in)
     out[x] = copy.first + as_int(copy.vector.y) + copy.last + sizeof(Padded);
 }
 
+__constant Padded padded_table[2] = {{1, (float4)(0, 0, 0, 2), 3}, {4, (float4)(0, 0, 0, 5), 6}};
+
+int digits_of(Padded padded)
+{
+    return 100 * padded.first + 10 * (int)padded.vector.w + padded.last;
+}
+
+// So it does as a constant, behind a constant address, by value, and in private and local arrays.
+__kernel void struct_layout_everywhere(__global int *out, Padded given)
+{
+    __local Padded shared[45];
+    int x = get_global_id(0), seat = get_local_id(0);
+    Padded own[3] = {given, padded_table[0], padded_table[1]};
+    shared[seat] = given;
+    shared[seat].last++;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[x] = digits_of(padded_table[x % 2]) + digits_of(shared[44 - seat]) + digits_of(own[x % 3]) +
+             padded_table[1].last + (int)padded_table[1].vector.w;
+}
+
 // Both buffers end with the last work-item's 12 bytes.
 __kernel void three_lanes(__global float *out, __global const float *in)
 {

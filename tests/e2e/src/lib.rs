@@ -27,6 +27,11 @@ pub fn clbake_path() -> &'static Path {
     &PATH
 }
 
+/// A cache folder that outlives the tests, so that each target's runtime is built once for all of them.
+pub fn shared_cache() -> PathBuf {
+    env::var_os("CLBAKE_RUNTIME_CACHE").map_or_else(|| repository().join("target/e2e"), PathBuf::from)
+}
+
 /// Cargo in the checkout, without the variables of the test's own package, which would cause rebuilds.
 pub fn cargo() -> Command {
     let mut cargo = Command::new(env!("CARGO"));
@@ -132,8 +137,7 @@ impl Sandbox {
         command.current_dir(self.0.path()).env("XDG_CACHE_HOME", self.path(".cache"));
         // The runtime is no test's subject, and takes seconds to build.
         if !self.path(".cache").exists() {
-            let shared = env::var_os("CLBAKE_RUNTIME_CACHE")
-                .map_or_else(|| repository().join("target/e2e"), PathBuf::from);
+            let shared = shared_cache();
             fs::create_dir_all(shared.join("runtime")).unwrap();
             fs::create_dir_all(self.path(".cache/clbake")).unwrap();
             std::os::unix::fs::symlink(shared.join("runtime"), self.path(".cache/clbake/runtime")).unwrap();
@@ -158,8 +162,14 @@ impl Sandbox {
     /// such as `out/libkernels.a` or `-lOpenCL`.
     #[track_caller]
     pub fn cc(&self, arguments: &[&str]) {
+        self.cc_with("cc", arguments);
+    }
+
+    /// Likewise, with another compiler.
+    #[track_caller]
+    pub fn cc_with(&self, compiler: &str, arguments: &[&str]) {
         let flags = ["-Wall", "-Werror", "-Wno-deprecated-declarations", "-DCL_TARGET_OPENCL_VERSION=300"];
-        self.command("cc").args(flags).args(["-Iout/include", "-o", "app"]).args(arguments).succeeds();
+        self.command(compiler).args(flags).args(["-Iout/include", "-o", "app"]).args(arguments).succeeds();
     }
 
     /// What `clbake inspect --json` says of the bundles in a file.

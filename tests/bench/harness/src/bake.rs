@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use crate::{Case, Outcomes, Repeat, Runtime, output_of};
+use crate::{Board, Case, Outcomes, Player, Repeat, Runtime, output_of};
 
 /// A `clbake` executable, and the arguments to add to its `build`.
 #[derive(Clone, Debug)]
@@ -51,15 +51,25 @@ impl Baker {
 
     /// Bakes every program of the cases into `out`, or none.
     pub fn build<'a>(&self, cases: impl IntoIterator<Item = &'a Case>, out: &Path) -> Result<Runtime> {
+        self.with(["--icd"]).run(cases, out)?;
+        Ok(Runtime::with_vendors(&out.canonicalize()?.join("vendors")))
+    }
+
+    /// Likewise, for another processor.
+    pub fn build_for(&self, board: Board, cases: &[Case], out: &Path) -> Result<Player> {
+        self.with(board.arguments()).run(cases, out)?;
+        Player::link(board, out)
+    }
+
+    fn run<'a>(&self, cases: impl IntoIterator<Item = &'a Case>, out: &Path) -> Result<()> {
         let programs: BTreeSet<_> = cases.into_iter().map(Case::program).collect();
         let program = programs.into_iter().map(|(source, options)| Program { source, options }).collect();
         let manifest = out.with_added_extension("toml");
         fs::create_dir_all(out.parent().unwrap_or(out))?;
         fs::write(&manifest, toml::to_string(&Manifest { program })?)?;
         let mut command = Command::new(&self.clbake);
-        command.args(["build", "--icd", "--manifest"]).arg(manifest).arg("-o").arg(out);
-        output_of(command.args(&self.arguments))?;
-        Ok(Runtime::with_vendors(&out.canonicalize()?.join("vendors")))
+        command.args(["build", "--manifest"]).arg(manifest).arg("-o").arg(out);
+        output_of(command.args(&self.arguments)).map(drop)
     }
 
     /// Bakes the programs that can be baked.

@@ -90,7 +90,7 @@ impl Case {
     }
 
     /// The global offset, the global size and the local size. The first and last may be empty.
-    pub(crate) fn range(&self) -> Result<[Vec<usize>; 3]> {
+    pub fn range(&self) -> Result<[Vec<usize>; 3]> {
         let numbers = |formulas: &[Formula]| -> Result<Vec<usize>> {
             ensure!([0, self.global.len()].contains(&formulas.len()), "the ranges differ in dimensions");
             formulas.iter().map(|formula| Ok(formula.value(&self.sizes)?.round() as usize)).collect()

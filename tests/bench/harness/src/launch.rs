@@ -245,7 +245,7 @@ impl<'a> Object<'a> {
     }
 }
 
-fn describe_image(array: &Array, channels: usize) -> Result<(cl_image_format, cl_image_desc)> {
+pub fn describe_image(array: &Array, channels: usize) -> Result<(cl_image_format, cl_image_desc)> {
     let format = cl_image_format {
         image_channel_order: if channels == 1 { memory::CL_R } else { memory::CL_RGBA },
         image_channel_data_type: match array.scalar {

@@ -6,6 +6,7 @@
 
 mod argument;
 mod bake;
+mod board;
 mod case;
 mod compare;
 mod formula;
@@ -16,6 +17,7 @@ mod runtime;
 mod scalar;
 
 pub use bake::{Baked, Baker};
+pub use board::{Board, Player};
 pub use case::{Case, Memory, load_suite, save_suite};
 pub use compare::Tolerance;
 pub use formula::Formula;

@@ -25,7 +25,9 @@ static void expect_line(FILE *output, const char *expected) {
     }
 }
 
-static uint64_t random_bits(void) { return below(1 << 22) << 42 | below(1 << 21) << 21 | below(1 << 21); }
+static uint64_t random_bits(void) {
+    return (uint64_t)below(1 << 22) << 42 | (uint64_t)below(1 << 21) << 21 | below(1 << 21);
+}
 
 CASE(floating_point_is_exact) {
     static double values[VALUES] = {0, -0.0, 0.5, 1.5, 2.5, 9.5, 0.05, 99999.95, 0.00009999995, 1e-5, 100000, 1e6,
@@ -34,7 +36,7 @@ CASE(floating_point_is_exact) {
         uint64_t bits = random_bits();
         memcpy(&values[i], &bits, sizeof bits);
         if (i % 2)
-            values[i] = ldexp(below(1 << below(30)), -below(40));
+            values[i] = ldexp(below(1 << below(30)), -(int)below(40));
     }
     FILE *output = output_of("doubles", values, sizeof values, VALUES);
     for (size_t i = 0; i < VALUES; i++) {
