@@ -3,7 +3,7 @@
 BUILD_PACKAGES = ca-certificates curl gcc libc6-dev clang-22 llvm-22 llvm-22-dev lld-22 libpolly-22-dev \
 	libzstd-dev opencl-c-headers
 CROSS_PACKAGES = gcc-aarch64-linux-gnu gcc-arm-linux-gnueabihf gcc-riscv64-linux-gnu libc6-dev-arm64-cross \
-	libc6-dev-armhf-cross libc6-dev-riscv64-cross musl-tools qemu-user
+	libc6-dev-armhf-cross libc6-dev-riscv64-cross musl-tools qemu-system-arm qemu-system-misc qemu-user
 TEST_PACKAGES = clinfo g++ opencl-clhpp-headers ocl-icd-opencl-dev pkgconf piglit python3-venv strace \
 	$(CROSS_PACKAGES)
 PYTHON_TOOLS = build/python-tools
@@ -14,7 +14,7 @@ export RUST_SRC_PATH = $(CURDIR)/build/rust-src/library
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
 .PHONY: bench conformance conformance-cts differential demo test lint test-packaging build-tools test-tools test-built-ins \
-	estimates rust-src
+	estimates rust-src test-embassy
 
 demo: build-tools
 	cargo build --release --locked -p clbake
@@ -29,12 +29,16 @@ test: lint rust-src
 	cargo test -p clbake-runtime --all-features --lib --locked
 	$(TARGET_DIR)/debug/clbake-conformance piglit --sample 40 --no-peer --timeout 300
 
-lint: test-tools $(PYTHON_TOOLS)/installed
+lint: test-tools rust-src $(PYTHON_TOOLS)/installed
 	cargo fmt --all --check
-	rustfmt --check --edition 2024 examples/saxpy.rs examples/*/build.rs
+	rustfmt --check --edition 2024 examples/saxpy.rs examples/*/build.rs examples/firmware/embassy/build.rs \
+		examples/firmware/embassy/src/main.rs
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cargo clippy -p clbake-runtime --features export --locked -- -D warnings
 	cargo clippy -p clbake-runtime --all-features --locked -- -D warnings
+	cargo clippy -p clbake-e2e --test embassy --locked -- -D warnings
+	RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT="$(RUST_SRC_PATH)" cargo clippy -p clbake-runtime --features export \
+		-Zbuild-std=core,alloc --target thumbv7em-none-eabihf --locked -- -D warnings
 	$(PYTHON_TOOLS)/bin/ruff check --no-cache kernel-lib/tools
 	$(PYTHON_TOOLS)/bin/ruff format --no-cache --check kernel-lib/tools
 	$(PYTHON_TOOLS)/bin/mypy --strict --ignore-missing-imports --cache-dir build/mypy kernel-lib/tools
@@ -42,6 +46,10 @@ lint: test-tools $(PYTHON_TOOLS)/installed
 # Builds clbake twice more: from its packaged crates, and as a dependency of the Rust examples.
 test-packaging: test-tools
 	scripts/test-packaging.sh
+
+# Builds the Rust firmware example twice from clean, and clbake with it each time.
+test-embassy: test-tools rust-src
+	CLBAKE_RUNTIME_CACHE="$(abspath $(TARGET_DIR)/e2e)" cargo test --locked -p clbake-e2e --test embassy
 
 # See docs/performance.md. The peers come from conda-forge, through micromamba.
 BENCH = --docs docs

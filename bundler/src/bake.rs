@@ -28,6 +28,7 @@ pub struct Job<'a> {
     pub name: &'a str,
     pub target: &'a Triple,
     pub devices: &'a [Device],
+    pub code_section: Option<&'a str>,
     pub settings: Settings,
     pub cache: &'a Cache,
     pub jobs: Jobs,
@@ -69,7 +70,7 @@ impl Job<'_> {
 
         let tables = self.lay_out(&compiled, &runtime)?;
         let bundle = self.cached("bundle", tables.hash, || {
-            link::bundle_object(&tables, self.name, self.target, &runtime.support)
+            link::bundle_object(&tables, self.name, self.target, &runtime.support, self.code_section)
         })?;
 
         let mut outputs = Outputs::new(out, self.name);
@@ -118,6 +119,7 @@ impl Job<'_> {
             target: self.target.as_str(),
             tools: &tools,
             runtime: Digest::of(&[&runtime.object[..], &runtime.support].concat()),
+            code_section: self.code_section,
             devices: self.devices,
         };
         tables::lay_out(&contents, &compiled.programs, &compiled.outcomes)

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clbake_compiler::{OPTIMISATIONS, Settings};
+use clbake_format::linked;
 
 use crate::bake::{Job, Report};
 use crate::cache::Cache;
@@ -52,6 +53,9 @@ pub struct Build {
     /// Also make a shared library: an installable driver and a stand-in for the loader
     #[arg(long)]
     pub(crate) icd: bool,
+    /// Put all kernel code in this section, for a linker script to place
+    #[arg(long, value_name = "NAME")]
+    code_section: Option<String>,
     /// Say what width each kernel got, and on which lines something slow remains
     #[arg(long)]
     remarks: bool,
@@ -153,6 +157,12 @@ impl Build {
         self
     }
 
+    /// Puts all kernel code in this section, for a linker script to place.
+    pub fn code_section(&mut self, name: &str) -> &mut Self {
+        self.code_section = Some(name.to_owned());
+        self
+    }
+
     /// Makes a `libOpenCL.so.1` for bindings that load one, instead of linking the archive.
     pub fn icd(&mut self, icd: bool) -> &mut Self {
         self.icd = icd;
@@ -174,13 +184,21 @@ impl Build {
             (None, Some(target)) => target.clone(),
             (target, _) => Triple::parse(target.as_deref().unwrap_or(HOST))?,
         };
+        ensure!(
+            !(self.icd && target.is_bare_metal()),
+            "{} has no shared libraries\n  help: leave out --icd, and link the archive",
+            target.as_str()
+        );
+        let code_section = self.code_section.as_deref().or(manifest.code_section.as_deref());
+        code_section.map(check_section_name).transpose()?;
         let devices = self.platform.load(&manifest, &target, &mut read)?;
         for device in &devices {
             check_fit(device, &target)?;
         }
         let programs = self.load_programs(&manifest, &mut read)?;
         let cache = Cache::open(self.platform.cache_dir.as_deref())?;
-        let job = Job { name, target: &target, devices: &devices, settings, cache: &cache, jobs };
+        let job =
+            Job { name, target: &target, devices: &devices, code_section, settings, cache: &cache, jobs };
         job.bake(&programs, read, self.icd.then_some(Flavour::Icd), self.remarks, out)
     }
 
@@ -241,6 +259,15 @@ impl Build {
             ..Settings::default()
         })
     }
+}
+
+fn check_section_name(name: &str) -> Result<()> {
+    let is_plain = |next: char| next.is_ascii_alphanumeric() || "_.".contains(next);
+    ensure!(
+        (1..=100).contains(&name.len()) && name.chars().all(is_plain) && name != linked::SECTION,
+        "`{name}` cannot name the code section\n  help: use letters, digits, `_` and `.`, as in `.itcm_text`"
+    );
+    Ok(())
 }
 
 fn check_fit(device: &Device, target: &Triple) -> Result<()> {

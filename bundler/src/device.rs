@@ -20,11 +20,18 @@ const BUILT_IN: &[(&str, &str)] = built_in!(
     "aarch64" "cortex-a53" "cortex-a72" "cortex-a76"
     "armv7" "cortex-a9"
     "riscv64" "riscv64-v"
+    "cortex-m4f" "cortex-m7" "rv32imac"
 );
 
 /// The device that each architecture gets where none is named.
-const GENERIC: &[(&str, &str)] =
-    &[("x86_64", "x86-64"), ("aarch64", "aarch64"), ("armv7", "armv7"), ("riscv64", "riscv64")];
+const GENERIC: &[(&str, &str)] = &[
+    ("x86_64", "x86-64"),
+    ("aarch64", "aarch64"),
+    ("armv7", "armv7"),
+    ("riscv64", "riscv64"),
+    ("thumbv7em", "cortex-m4f"),
+    ("riscv32", "rv32imac"),
+];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]

@@ -9,6 +9,7 @@ mod cache;
 mod cargo_script;
 mod cli;
 mod compile;
+mod constants;
 mod device;
 mod frontend;
 mod includes;

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream};
-use clbake_format::linked::{BUNDLE_SYMBOL_PREFIX, DEFAULT_SYMBOL, RUNTIME_SYMBOL, SECTION};
+use clbake_format::linked::{BUNDLE_SYMBOL_PREFIX, DEFAULT_SYMBOL, PRINTF_SYMBOL, RUNTIME_SYMBOL, SECTION};
 
 use crate::tables::Tables;
 use crate::target::{HOST, Triple};
@@ -23,12 +23,23 @@ pub fn bundle_symbol(name: &str) -> String {
 
 /// One relocatable object, whose only globals are the bundle's two names.
 /// It has its own copy of the routines of `support` that its kernels call.
-pub fn bundle_object(tables: &Tables, name: &str, target: &Triple, support: &[u8]) -> Result<Vec<u8>> {
+pub fn bundle_object(
+    tables: &Tables,
+    name: &str,
+    target: &Triple,
+    support: &[u8],
+    code_section: Option<&str>,
+) -> Result<Vec<u8>> {
     let scratch = assemble(tables, name, target)?;
     let mut inputs = vec!["@objects"];
     if !support.is_empty() {
         fs_err::write(scratch.path().join("support.o"), support)?;
         inputs.extend(["--gc-sections", "--start-lib", "support.o", "--end-lib"]);
+    }
+    if let Some(section) = code_section {
+        let script = format!("SECTIONS {{ \"{section}\" : {{ *(.text .text.*) }} }}");
+        fs_err::write(scratch.path().join("sections.ld"), script)?;
+        inputs.push("--script=sections.ld");
     }
     tools::merge_objects(scratch.path(), &inputs, &["clbake_*bundle_*"])
 }
@@ -50,7 +61,7 @@ fn assemble(tables: &Tables, name: &str, target: &Triple) -> Result<tempfile::Te
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
     fs_err::write(folder.join("tables"), &tables.bytes)?;
-    fs_err::write(folder.join("bundle.s"), assembly(tables, name)?)?;
+    fs_err::write(folder.join("bundle.s"), assembly(tables, name, target)?)?;
     let mut clang = Command::new(tools::llvm("clang")?);
     clang.current_dir(folder).args(["-cc1as", "-filetype", "obj", "-triple", &target.for_llvm()]);
     if let Some((abi, feature)) = target.abi() {
@@ -67,9 +78,14 @@ fn assemble(tables: &Tables, name: &str, target: &Triple) -> Result<tempfile::Te
 }
 
 /// A [`clbake_format::linked::Link`], and what it points at.
-fn assembly(tables: &Tables, name: &str) -> Result<String> {
+fn assembly(tables: &Tables, name: &str, target: &Triple) -> Result<String> {
     let symbol = bundle_symbol(name);
     let (table_bytes, function_count) = (tables.bytes.len(), tables.functions.len());
+    let prints = tables.objects.iter().flat_map(|object| &object.kernels).any(|kernel| kernel.code.prints);
+    let printf = match prints && target.is_bare_metal() {
+        true => format!("{PRINTF_SYMBOL} - .\n        .hidden {PRINTF_SYMBOL}"),
+        false => "0".to_owned(),
+    };
     let mut text = format!(
         r#"
         .section .note.GNU-stack, "", %progbits
@@ -85,6 +101,7 @@ fn assembly(tables: &Tables, name: &str) -> Result<String> {
         .long .Ltables - ., {table_bytes}
         .long .Lfunctions - ., {function_count}
         .long {RUNTIME_SYMBOL} - .
+        .long {printf}
         .size {symbol}, . - {symbol}
         .size {DEFAULT_SYMBOL}, . - {symbol}
         .section .rodata.{symbol}, "a", %progbits

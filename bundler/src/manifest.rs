@@ -27,6 +27,7 @@ struct Keys {
     #[serde(default)]
     devices: Vec<Spanned<String>>,
     report_as: Option<DeviceType>,
+    code_section: Option<String>,
     #[serde(default)]
     recordings: Vec<PathBuf>,
     contract: Option<bool>,
@@ -59,6 +60,7 @@ pub struct Manifest {
     pub target: Option<Triple>,
     pub devices: Vec<Device>,
     pub report_as: Option<DeviceType>,
+    pub code_section: Option<String>,
     pub recordings: Vec<PathBuf>,
     pub contract: bool,
     pub budget: Budget,
@@ -73,6 +75,7 @@ impl Default for Manifest {
             target: None,
             devices,
             report_as: None,
+            code_section: None,
             recordings,
             contract: true,
             budget,
@@ -101,6 +104,7 @@ impl Manifest {
             target,
             devices,
             report_as: keys.report_as,
+            code_section: keys.code_section,
             recordings,
             contract,
             budget: keys.budget,

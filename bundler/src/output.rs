@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Result, ensure};
 use clbake_format::token::Token;
 
+use crate::constants::Constants;
 use crate::link::{LOADER, bundle_symbol};
 use crate::translate::Translated;
 
@@ -81,20 +82,23 @@ impl<'a> Outputs<'a> {
         Ok(None)
     }
 
+    /// As files, and as constants in C and Rust.
     pub fn add_binaries<'p>(&mut self, programs: impl Iterator<Item = &'p Translated<'p>>) {
-        let mut by_stem: BTreeMap<String, BTreeMap<_, _>> = BTreeMap::new();
-        for Translated { program, source, id, .. } in programs {
-            let is_plain = |next: char| next.is_alphanumeric() || "_-=+.".contains(next);
-            let stem = program.binary_name.replace(|next| !is_plain(next), "_");
-            let stem = stem[..stem.floor_char_boundary(200)].to_owned();
-            by_stem.entry(stem).or_default().insert(*id, Token { source: *source, id: *id });
+        let named: Vec<_> = programs
+            .map(|Translated { program, source, id, .. }| {
+                (&*program.binary_name, Token { source: *source, id: *id })
+            })
+            .collect();
+        let stem = |name: &str| {
+            let stem = name.replace(|next: char| !next.is_alphanumeric() && !"_-=+.".contains(next), "_");
+            stem[..stem.floor_char_boundary(200)].to_owned()
+        };
+        for (stem, token) in distinct_names(named.iter().map(|&(name, token)| (stem(name), token)), '-') {
+            self.add(format!("binaries/{stem}.bin"), token.encode());
         }
-        for (stem, tokens) in by_stem {
-            for (id, token) in &tokens {
-                let distinction = if tokens.len() > 1 { format!("-{id:.12}") } else { String::new() };
-                self.add(format!("binaries/{stem}{distinction}.bin"), token.encode());
-            }
-        }
+        let (constants, name) = (Constants::new(named.into_iter()), self.name);
+        self.add(format!("include/{name}_programs.h"), constants.to_c(name));
+        self.add(format!("{name}_programs.rs"), constants.to_rust());
     }
 
     /// Each input is a target of its own too, so that make goes on when one is deleted.
@@ -189,6 +193,22 @@ impl Output {
             Self::Symlink(target) => path.read_link().is_ok_and(|old| old == *target),
         }
     }
+}
+
+/// Programs that share a name each get the start of their id after it.
+pub fn distinct_names(named: impl Iterator<Item = (String, Token)>, joint: char) -> BTreeMap<String, Token> {
+    let mut by_name: BTreeMap<String, BTreeMap<_, _>> = BTreeMap::new();
+    for (name, token) in named {
+        by_name.entry(name).or_default().insert(token.id, token);
+    }
+    let mut distinct = BTreeMap::new();
+    for (name, tokens) in by_name {
+        for (id, token) in &tokens {
+            let distinction = if tokens.len() > 1 { format!("{joint}{id:.12}") } else { String::new() };
+            distinct.insert(format!("{name}{distinction}"), *token);
+        }
+    }
+    distinct
 }
 
 /// A path as one word of a depfile.

@@ -138,7 +138,15 @@ impl Host {
 
     fn job(&self) -> Job<'_> {
         let Self { jobs, target, devices, cache } = self;
-        Job { name: NAME, target, devices, settings: Settings::default(), cache, jobs: *jobs }
+        Job {
+            name: NAME,
+            target,
+            devices,
+            code_section: None,
+            settings: Settings::default(),
+            cache,
+            jobs: *jobs,
+        }
     }
 }
 

@@ -28,6 +28,7 @@ pub struct Contents<'a> {
     pub target: &'a str,
     pub tools: &'a [Tool<'a>],
     pub runtime: Digest,
+    pub code_section: Option<&'a str>,
     pub devices: &'a [Device],
 }
 
@@ -83,6 +84,7 @@ pub fn lay_out<'a>(
             .zip(device_digests)
             .map(|(device, digest)| ("device", device.name().into(), digest)),
     );
+    inputs.extend(contents.code_section.map(|name| ("section", name.into(), Digest::of(name.as_bytes()))));
     for done in programs {
         let parts = done.program.source().into_iter().flat_map(|source| &source.parts);
         inputs.extend(parts.map(|part| {

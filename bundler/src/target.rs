@@ -5,9 +5,6 @@ use anyhow::{Result, bail};
 /// The triple that clbake itself was built for.
 pub const HOST: &str = env!("CLBAKE_HOST");
 
-const THUMB: [&str; 5] = ["thumbv6m", "thumbv7m", "thumbv7em", "thumbv8m.base", "thumbv8m.main"];
-const RV32: [&str; 5] = ["riscv32i", "riscv32im", "riscv32imc", "riscv32imac", "riscv32imafc"];
-
 /// A triple in Rust's spelling.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Triple(String);
@@ -34,15 +31,16 @@ impl Triple {
         Ok(Self(match (arch, system, environment) {
             ("x86_64" | "aarch64" | "riscv64gc", "linux", "gnu" | "musl")
             | ("armv7", "linux", "gnueabihf" | "musleabihf") => format!("{arch}-unknown-linux-{environment}"),
-            (_, "none", "eabi" | "eabihf") if THUMB.contains(&arch) => format!("{arch}-none-{environment}"),
-            (_, "none", "elf") if RV32.contains(&arch) => format!("{arch}-unknown-none-elf"),
+            ("thumbv7em", "none", "eabihf") => "thumbv7em-none-eabihf".to_owned(),
+            ("riscv32imac", "none", "elf") => "riscv32imac-unknown-none-elf".to_owned(),
             ("armv7", "linux", "gnueabi" | "musleabi") => bail!(
                 "the target `{text}` does not name the hard-float ABI, which clbake needs on 32-bit Arm Linux\n  \
                  help: if the system is hard-float, as most Yocto systems of this name are, give `{text}hf`"
             ),
             _ => bail!(
                 "unsupported target `{text}`\n  help: give a triple for x86-64, AArch64, ARMv7 or RV64 Linux, \
-                 such as `aarch64-linux-gnu`, or for Cortex-M or RV32, such as `thumbv7em-none-eabihf`"
+                 such as `aarch64-linux-gnu`, or else `thumbv7em-none-eabihf` or \
+                 `riscv32imac-unknown-none-elf`"
             ),
         }))
     }
@@ -75,8 +73,8 @@ impl Triple {
     pub fn abi(&self) -> Option<(&'static str, &'static str)> {
         match arch_of(&self.0) {
             "riscv64gc" => Some(("lp64d", "+d")),
-            "riscv32imafc" => Some(("ilp32f", "+f")),
-            arch => RV32.contains(&arch).then_some(("ilp32", "+i")),
+            "riscv32imac" => Some(("ilp32", "+i")),
+            _ => None,
         }
     }
 

@@ -3,8 +3,10 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::alloc::Layout;
+use core::hint::assert_unchecked;
 
 use crate::error::{Error, Result};
+use crate::os;
 
 pub trait TryGrow<T> {
     fn try_push(&mut self, item: T) -> Result;
@@ -14,9 +16,17 @@ pub trait TryGrow<T> {
         T: Copy;
 }
 
+/// Most lists have an item or two, and a small heap cannot give each the usual room for four.
+fn make_room<T>(items: &mut Vec<T>, more: usize) -> Result {
+    let is_tight = os::IS_BARE && items.len() < 4;
+    Ok(if is_tight { items.try_reserve_exact(more) } else { items.try_reserve(more) }?)
+}
+
 impl<T> TryGrow<T> for Vec<T> {
     fn try_push(&mut self, item: T) -> Result {
-        self.try_reserve(1)?;
+        make_room(self, 1)?;
+        // SAFETY: room was just reserved. Saying so keeps a second way to grow out of the program.
+        unsafe { assert_unchecked(self.len() != self.capacity()) };
         self.push(item);
         Ok(())
     }
@@ -25,7 +35,7 @@ impl<T> TryGrow<T> for Vec<T> {
     where
         T: Copy,
     {
-        self.try_reserve(items.len())?;
+        make_room(self, items.len())?;
         self.extend_from_slice(items);
         Ok(())
     }

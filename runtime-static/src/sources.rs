@@ -25,6 +25,10 @@ pub const FILES: &[(&str, &str)] = {
         "src/fallible.rs" "src/lib.rs" "src/os/linux/io.rs" "src/os/linux/libc.rs" "src/os/linux/memory.rs"
         "src/os/linux/mod.rs" "src/os/linux/process.rs" "src/os/linux/sync.rs" "src/os/linux/thread.rs"
         "src/os/mod.rs" "src/record.rs"
+        "src/api/board.rs" "src/api/workers.rs" "src/core/fork.rs" "src/device/cpu/arch/soft_float.rs"
+        "src/device/cpu/bare/mod.rs" "src/device/cpu/bare/pool.rs" "src/device/cpu/bare/runner.rs"
+        "src/device/cpu/bare/team.rs" "src/os/bare/board.rs" "src/os/bare/io.rs" "src/os/bare/memory.rs"
+        "src/os/bare/mod.rs" "src/os/bare/sync.rs"
         "src/sources.rs" "src/sync.rs" "include/clbake.h" "staticlib/lib.rs"
     )
 };

@@ -9,14 +9,15 @@ use crate::os::{self, RawLock};
 /// thread that holds one takes only later ones.
 #[derive(Clone, Copy)]
 pub enum Domain {
-    Platform,
-    Objects,
-    Schedule,
-    Pool,
-    Memory,
+    Platform = 4,
+    Objects = 3,
+    Schedule = 2,
+    Pool = 1,
+    /// Most statics are in this one, and those that start as all zeros take no flash.
+    Memory = 0,
 }
 
-const DOMAINS: usize = Domain::Memory as usize + 1;
+const DOMAINS: usize = Domain::Platform as usize + 1;
 
 static LOCKS: [CacheLine<RawLock>; DOMAINS] = [const { CacheLine(RawLock::new()) }; DOMAINS];
 
@@ -54,10 +55,12 @@ impl<T> Locked<T> {
     }
 }
 
+#[cfg(not(target_os = "none"))]
 pub extern "C" fn acquire_all() {
-    LOCKS.iter().for_each(|lock| lock.0.acquire());
+    LOCKS.iter().rev().for_each(|lock| lock.0.acquire());
 }
 
+#[cfg(not(target_os = "none"))]
 pub extern "C" fn release_all() {
     LOCKS.iter().for_each(|lock| lock.0.release());
 }
@@ -100,7 +103,7 @@ impl Signal {
 
     /// Says whether the count moved on from `seen` before the deadline.
     pub fn spin(&self, seen: u32, deadline_ns: u64) -> bool {
-        spin_until(deadline_ns, &|| self.count.load(Acquire) != seen)
+        !os::IS_BARE && spin_until(deadline_ns, &|| self.count.load(Acquire) != seen)
     }
 
     pub fn sleep(&self, seen: u32) {
@@ -111,6 +114,19 @@ impl Signal {
         self.sleepers.fetch_sub(1, SeqCst);
     }
 
+    /// Sleeps until `done` holds. Whoever makes it hold then raises the signal.
+    #[cfg(target_os = "none")]
+    pub fn sleep_until(&self, done: &mut dyn FnMut() -> bool) {
+        loop {
+            let seen = self.count();
+            if done() {
+                return;
+            }
+            self.sleep(seen);
+        }
+    }
+
+    #[cfg(not(target_os = "none"))]
     pub fn reset_after_fork(&self) {
         self.sleepers.store(0, SeqCst);
     }

@@ -21,3 +21,27 @@ extern "C" fn rust_eh_personality() {}
 extern "C" fn _Unwind_Resume() -> ! {
     clbake_runtime::abort()
 }
+
+/// In place of the standard one, which takes 650 bytes of flash to be fast where the two sides overlap.
+#[cfg(all(target_os = "none", target_arch = "arm"))]
+mod memmove {
+    #[unsafe(no_mangle)]
+    unsafe extern "C" fn __aeabi_memmove(to: *mut u8, from: *const u8, bytes: usize) {
+        // SAFETY: the caller passes valid memory. Volatile writes are not turned into a call of this.
+        unsafe {
+            if to.addr().abs_diff(from.addr()) >= bytes {
+                return to.copy_from_nonoverlapping(from, bytes);
+            }
+            for step in 0..bytes {
+                let at = if to.addr() < from.addr() { step } else { bytes - 1 - step };
+                to.add(at).write_volatile(from.add(at).read());
+            }
+        }
+    }
+
+    #[unsafe(no_mangle)]
+    unsafe extern "C" fn __aeabi_memmove4(to: *mut u8, from: *const u8, bytes: usize) {
+        // SAFETY: as above.
+        unsafe { __aeabi_memmove(to, from, bytes) }
+    }
+}

@@ -16,13 +16,14 @@ const FORMAT_MANIFEST: &str = include_str!("format.toml");
 const LOCK_FILE: &str = include_str!("pinned.lock");
 const API: [&str; 2] = ["cl[A-Z]*", "clbake_*"];
 /// What LLVM calls where a processor has no instruction: Arm's run-time ABI, libgcc's arithmetic,
-/// square roots and atomics.
-const SUPPORT_ROUTINES: [&str; 9] = [
+/// `fma`, square roots and atomics.
+const SUPPORT_ROUTINES: [&str; 10] = [
     "__aeabi_*",
     "__*[sd]f[23]",
     "__*[sd]i[234]",
     "__fix*[sd]f[sd]i",
     "__float*[sd]i[sd]f",
+    "fma",
     "sqrt",
     "sqrtf",
     "__atomic_*",
@@ -108,13 +109,14 @@ pub fn build(target: &str, flavour: Flavour, cache: &Path) -> Result<Runtime> {
 /// One object with the symbols of an archive that match `globals`, and only what those need.
 fn extract(workspace: &Path, archive: &str, globals: &[&str]) -> Result<Vec<u8>> {
     let members = globals.iter().map(|pattern| format!("--undefined-glob={pattern}"));
-    let inputs: Vec<_> = members.chain([archive.to_owned()]).collect();
+    // Members have sections of the same name, which would otherwise be kept or dropped together.
+    let inputs: Vec<_> = members.chain(["--unique", archive].map(str::to_owned)).collect();
     fs_err::write(workspace.join("whole.o"), tools::merge_objects(workspace, &inputs, globals)?)?;
     // Patterns choose members, but only names keep sections.
     let mut list = Command::new(tools::llvm("llvm-nm")?);
     let names = tools::run(list.current_dir(workspace).args(["-gj", "--defined-only", "whole.o"]))?;
     let roots = names.lines().map(|name| format!("--undefined={name}"));
-    let inputs: Vec<_> = roots.chain(["--gc-sections", "whole.o"].map(str::to_owned)).collect();
+    let inputs: Vec<_> = roots.chain(["--unique", "--gc-sections", "whole.o"].map(str::to_owned)).collect();
     tools::merge_objects(workspace, &inputs, globals)
 }
 
@@ -164,6 +166,9 @@ impl Toolchain<'_> {
         let mut build = cargo(workspace);
         build.args(["build", "--locked", "--quiet", "--profile=runtime", "--target-dir=target"]);
         build.args(["--target", target, "--features", flavour.feature()]);
+        if target.contains("-none-") {
+            build.env("CARGO_PROFILE_RUNTIME_OPT_LEVEL", "z");
+        }
         let mut sources = self.rustlib.join("src/rust/library");
         if let Some(library) = self.library {
             // Cargo hashes a package's path into its symbols, unless that path is in the workspace.

@@ -78,8 +78,11 @@ pub fn check<'a>(
         };
         let folders = options.include_folders().map(|folder| folder.pieces());
         let digest_at = |path: &str| read(path).map(|text| source::digest(&text));
-        let found: Option<(String, Digest)> =
-            search(header.name, includer.filter(|_| !header.angled), folders, digest_at)?;
+        // Where there are no files, the search would only take up flash.
+        let found: Option<(String, Digest)> = match cfg!(target_os = "none") {
+            true => None,
+            false => search(header.name, includer.filter(|_| !header.angled), folders, digest_at)?,
+        };
         match &found {
             Some((_, digest)) if Some(*digest) != header.digest => {
                 return Ok(Some(Mismatch::Differs(header.name)));

@@ -13,6 +13,8 @@ pub const BUNDLE_SYMBOL_PREFIX: &str = "clbake_bundle_";
 pub const DEFAULT_SYMBOL: &str = "clbake_default_bundle_abi_1";
 /// The runtime defines this and each bundle refers to it, so that another version does not link.
 pub const RUNTIME_SYMBOL: &str = "clbake_runtime_abi_1";
+/// The runtime's formatter, where there is no operating system.
+pub const PRINTF_SYMBOL: &str = "clbake_printf";
 
 /// An address, as its distance from this value.
 #[repr(transparent)]
@@ -34,6 +36,8 @@ pub struct Link {
     functions: Relative,
     function_count: u32,
     runtime: Relative,
+    /// [`PRINTF_SYMBOL`] if a kernel needs it, or else 0.
+    printf: Relative,
 }
 
 impl Link {
@@ -85,6 +89,19 @@ static RUNTIME_ABI: u8 = 0;
 /// Every bundle in this executable or library, the default one first.
 #[cfg(feature = "linked")]
 pub fn bundles() -> impl Iterator<Item = Linked> + Clone {
+    links().map(Link::open)
+}
+
+/// The formatter, if any bundle names it.
+#[cfg(feature = "linked")]
+pub fn printf() -> Option<crate::abi::PrintfFn> {
+    let address = links().find(|link| link.printf.0 != 0)?.printf.address();
+    // SAFETY: the bundler points this field only at `PRINTF_SYMBOL`, which has this signature.
+    Some(unsafe { core::mem::transmute::<*const u8, crate::abi::PrintfFn>(address) })
+}
+
+#[cfg(feature = "linked")]
+fn links() -> impl Iterator<Item = &'static Link> + Clone {
     unsafe extern "C" {
         static clbake_default_bundle_abi_1: Link;
         static __start_clbake_bundles: [Link; 0];
@@ -98,6 +115,6 @@ pub fn bundles() -> impl Iterator<Item = Linked> + Clone {
     let others = (start..stop).step_by(size_of::<Link>()).filter(move |&address| address != default);
     core::iter::once(default).chain(others).map(|address| {
         // SAFETY: the section holds nothing but links, which are read-only and never unloaded.
-        unsafe { &*core::ptr::with_exposed_provenance::<Link>(address) }.open()
+        unsafe { &*core::ptr::with_exposed_provenance::<Link>(address) }
     })
 }

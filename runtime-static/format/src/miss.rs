@@ -23,15 +23,28 @@ pub enum Cause<'a> {
     OutOfMemory,
 }
 
+impl Cause<'_> {
+    /// The case, with no names.
+    pub fn summary(&self) -> &'static str {
+        match self {
+            Self::UnknownSource => "unknown source: this program is in no linked bundle",
+            Self::OtherOptions => "this source was baked, but with other options",
+            Self::OtherDevices(_) => "this source was baked, but for other devices",
+            Self::Header(_) => "this source was baked, but with other headers or -I options",
+            Self::Disagreement(..) => "this program was baked in two different ways",
+            Self::OutOfMemory => "out of memory",
+        }
+    }
+}
+
 /// One line, for stderr.
 impl Display for Cause<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::UnknownSource => f.write_str("unknown source: this program is in no linked bundle"),
-            Self::OtherOptions => f.write_str("this source was baked, but with other options"),
             Self::OtherDevices(bundle) => {
                 write!(f, "this source is in bundle `{bundle}`, which is for other devices")
             }
+            Self::UnknownSource | Self::OtherOptions | Self::OutOfMemory => f.write_str(self.summary()),
             Self::Header(Mismatch::Differs(name)) => {
                 write!(f, "the header `{name}` differs from the one that was baked")
             }
@@ -47,7 +60,6 @@ impl Display for Cause<'_> {
             Self::Disagreement(first, second) => {
                 write!(f, "bundles `{first}` and `{second}` disagree on this program")
             }
-            Self::OutOfMemory => f.write_str("out of memory"),
         }
     }
 }

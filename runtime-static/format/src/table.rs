@@ -32,6 +32,7 @@ macro_rules! integer_fields {
         impl Field<'_> for $type {
             const BYTES: usize = size_of::<Self>();
 
+            #[cfg_attr(target_os = "none", inline(never))]
             fn read(bundle: &[u8], at: &mut usize) -> Self {
                 Self::from_le_bytes(read_bytes(bundle, at))
             }
@@ -59,6 +60,7 @@ impl Field<'_> for bool {
 impl Field<'_> for Digest {
     const BYTES: usize = size_of::<Self>();
 
+    #[cfg_attr(target_os = "none", inline(never))]
     fn read(bundle: &[u8], at: &mut usize) -> Self {
         Self(read_bytes(bundle, at))
     }
@@ -72,7 +74,7 @@ impl Field<'_> for [u32; 3] {
     const BYTES: usize = size_of::<Self>();
 
     fn read(bundle: &[u8], at: &mut usize) -> Self {
-        core::array::from_fn(|_| u32::read(bundle, at))
+        [u32::read(bundle, at), u32::read(bundle, at), u32::read(bundle, at)]
     }
 
     fn write(&self, record: &mut Vec<u8>, _: &mut Writer) {
@@ -100,6 +102,10 @@ impl<'a> Field<'a> for &'a str {
     fn read(bundle: &'a [u8], at: &mut usize) -> Self {
         let list = List::<u8>::read(bundle, at);
         let bytes = bundle.get(list.offset as usize..).and_then(|rest| rest.get(..list.len()));
+        if cfg!(target_os = "none") {
+            // SAFETY: there the only bundles are the linked ones, whose strings a `Writer` wrote.
+            return unsafe { str::from_utf8_unchecked(bytes.unwrap_or_default()) };
+        }
         bytes.and_then(|bytes| str::from_utf8(bytes).ok()).unwrap_or_default()
     }
 

@@ -6,6 +6,8 @@
 #![allow(non_snake_case, reason = "the specification names the entry points")]
 
 mod absent;
+#[cfg(target_os = "none")]
+mod board;
 mod buffer;
 mod context;
 mod control;
@@ -24,6 +26,8 @@ mod program;
 mod queue;
 mod sampler;
 mod transfer;
+#[cfg(not(target_os = "none"))]
+mod workers;
 
 use self::pointer::Out;
 use crate::core::object::{Handle, Object, Ref};

@@ -14,7 +14,7 @@ use crate::core::context::Context;
 use crate::core::lookup;
 use crate::core::object::{Handle, Notify, Ref, UserData};
 use crate::core::platform::Device;
-use crate::core::program::{Origin, Program};
+use crate::core::program::{Origin, Program, Source};
 use crate::error::{Error, Result, require};
 use crate::fallible::{TryGrow, collect};
 
@@ -48,7 +48,7 @@ pub extern "C" fn clCreateProgramWithSource(
             text.try_extend(source::next_string(&text, string))?;
         }
         let devices = chosen_devices(&context.devices, &[])?;
-        Program::new(context, devices, Origin::Source(text))
+        Program::new(context, devices, Origin::Source(Source::new(text)))
     })
 }
 

@@ -11,6 +11,7 @@ use super::object::Ref;
 use crate::device::{Effort, Work};
 use crate::error::Result;
 use crate::fallible::boxed;
+use crate::os;
 use crate::sync::{Domain, Locked};
 
 /// Work, and all that must outlive it. Commands are reused with their vectors' capacity, so that a
@@ -55,7 +56,8 @@ impl Command {
         self.progress = 0;
         self.edges.clear();
         SPARE.with(|spare| {
-            self.next_spare = spare.take();
+            // A small heap must get back what a burst of commands took.
+            self.next_spare = spare.take().filter(|_| !os::IS_BARE);
             *spare = Some(self);
         });
     }

@@ -385,6 +385,7 @@ impl Graph {
             .is_some()
     }
 
+    #[cfg(not(target_os = "none"))]
     pub fn any_running(&mut self) -> Option<Ref<Event>> {
         let link = self.running?;
         self.node(&link).itself.clone()

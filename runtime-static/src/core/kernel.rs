@@ -12,9 +12,10 @@ use super::memory::Memory;
 use super::object::{Ref, Weak, object};
 use super::platform::Device;
 use super::program::Program;
-use crate::device::{Launch, Work};
+use crate::device::{Launch, Runner, Work};
 use crate::error::{Error, Result, require};
 use crate::fallible::{TryGrow, collect, copy_of, filled};
+use crate::os;
 use crate::sync::{Domain, Locked};
 
 pub struct Kernel {
@@ -90,10 +91,7 @@ impl Kernel {
     /// `place` is where in the program to look first.
     pub fn new(program: &Ref<Program>, name: &[u8], place: usize) -> Result<Ref<Self>> {
         let (attachment, found) = Attachment::new(program)?;
-        let named = |found: &Found| {
-            let kernels = found.kernels;
-            kernels.get(place).into_iter().chain(kernels.iter()).find(|kernel| kernel.name.as_bytes() == name)
-        };
+        let named = |found: &Found| find_kernel(found, name, place);
         let info = found.iter().flatten().find_map(named).ok_or(Error::InvalidKernelName)?;
         let executables = collect(found.iter().zip(&program.devices).map(|(found, device)| {
             let Some(found) = found else { return Ok(None) };
@@ -187,12 +185,16 @@ impl Kernel {
         if wants_disjoint && are_disjoint(&command.memory, bound.writable) {
             geometry.flags |= abi::launch::DISJOINT_BUFFERS;
         }
-        device.driver.plan(code, local, distinct_bytes(&command.memory), &mut geometry);
+        let buffer_bytes = if os::IS_BARE { 0 } else { distinct_bytes(&command.memory) };
+        device.driver.plan(code, local, buffer_bytes, &mut geometry);
+        let is_scalar = os::IS_BARE && code.gang == [1; 3];
+        let scratch_bytes = bound.scratch_bytes + if is_scalar { 0 } else { abi::SCRATCH_SLACK };
+        Runner::reserve(scratch_bytes)?;
         command.work = Work::Launch(Launch {
             function: executable.function,
             arguments: command.arguments.as_ptr(),
             geometry,
-            scratch_bytes: bound.scratch_bytes + abi::SCRATCH_SLACK,
+            scratch_bytes,
             prints: code.prints,
             flushes_denormals: executable.flushes_denormals,
             item_ps: &executable.item_ps,
@@ -265,6 +267,12 @@ impl Values {
         }
         Ok(bound)
     }
+}
+
+fn find_kernel(found: &Found, name: &[u8], place: usize) -> Option<bundle::Kernel<'static>> {
+    let kernels = found.kernels;
+    let places = (0..kernels.len()).map(|step| (place + step) % kernels.len());
+    places.filter_map(|place| kernels.get(place)).find(|kernel| kernel.name.as_bytes() == name)
 }
 
 fn store(block: &mut [u8], arg: &Arg, value: &[u8]) {

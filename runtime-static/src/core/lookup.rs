@@ -80,6 +80,14 @@ pub fn find(device: &Device, request: &Request) -> Result<Outcome> {
         }
         Err(miss) => {
             require(miss.cause != Cause::OutOfMemory, Error::OutOfHostMemory)?;
+            if os::IS_BARE {
+                // Formatting the whole log would take several KiB of flash.
+                let cure =
+                    b"\n  help: `clbake inspect` lists what is baked, and `clbake record` finds the rest\n";
+                let log = concat(&[b"clbake: ", miss.cause.summary().as_bytes(), cure])?;
+                os::warn(&log);
+                return Ok(Outcome { found: None, log });
+            }
             report_miss(request, &miss.cause)?;
             Ok(Outcome { found: None, log: text_of(&miss)? })
         }

@@ -3,6 +3,8 @@
 pub mod command;
 pub mod context;
 pub mod event;
+#[cfg(not(target_os = "none"))]
+mod fork;
 mod graph;
 pub mod image;
 pub mod kernel;

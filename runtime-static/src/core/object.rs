@@ -15,6 +15,7 @@ use core::sync::atomic::{AtomicPtr, AtomicU32};
 
 use crate::error::{Error, Result};
 use crate::fallible::TryGrow;
+use crate::os;
 use crate::sync::{Domain, Locked};
 
 pub trait Object: Sized + 'static {
@@ -31,7 +32,8 @@ macro_rules! object {
             const INVALID: $crate::error::Error = $crate::error::Error::$invalid;
 
             fn slab() -> &'static $crate::core::object::Slab {
-                static SLAB: $crate::core::object::Slab = $crate::core::object::Slab::of::<$type>();
+                static SLOTS: $crate::core::object::Slots = $crate::core::object::Slots::new();
+                static SLAB: $crate::core::object::Slab = $crate::core::object::Slab::of::<$type>(&SLOTS);
                 &SLAB
             }
         }
@@ -59,12 +61,18 @@ struct Slot<T> {
     value: T,
 }
 
-const FIRST_CHUNK_SLOTS: usize = 4;
+const FIRST_CHUNK_SLOTS: usize = if os::IS_BARE { 1 } else { 4 };
+const MAX_CHUNKS: usize = if os::IS_BARE { 13 } else { 26 };
 
 pub struct Slab {
     slot: Layout,
+    slots: &'static Slots,
+}
+
+/// What changes of a slab. It starts as all zeros, and so takes no flash.
+pub struct Slots {
     /// Each is twice the size of the one before.
-    chunks: [AtomicPtr<u8>; 26],
+    chunks: [AtomicPtr<u8>; MAX_CHUNKS],
     vacancies: Locked<Vacancies>,
 }
 
@@ -78,24 +86,29 @@ struct Vacancies {
 // SAFETY: free slots belong to no thread.
 unsafe impl Send for Vacancies {}
 
-impl Slab {
-    pub const fn of<T>() -> Self {
+impl Slots {
+    pub const fn new() -> Self {
         Self {
-            slot: Layout::new::<Slot<T>>(),
             chunks: [const { AtomicPtr::new(ptr::null_mut()) }; _],
             vacancies: Locked::new(Domain::Memory, Vacancies { freed: ptr::null_mut(), chunks: 0, fresh: 0 }),
         }
     }
+}
+
+impl Slab {
+    pub const fn of<T>(slots: &'static Slots) -> Self {
+        Self { slot: Layout::new::<Slot<T>>(), slots }
+    }
 
     fn allocate(&self) -> Option<NonNull<Header>> {
-        self.vacancies.with(|vacancies| {
+        self.slots.vacancies.with(|vacancies| {
             if let Some(freed) = NonNull::new(vacancies.freed) {
                 vacancies.freed = header(freed).next_free.load(Relaxed);
                 return Some(freed);
             }
             if vacancies.fresh == 0 {
                 let (place, slots) =
-                    (self.chunks.get(vacancies.chunks)?, FIRST_CHUNK_SLOTS << vacancies.chunks);
+                    (self.slots.chunks.get(vacancies.chunks)?, FIRST_CHUNK_SLOTS << vacancies.chunks);
                 let layout = Layout::from_size_align(self.slot.size().checked_mul(slots)?, self.slot.align());
                 // SAFETY: a slot is never empty.
                 let chunk = NonNull::new(unsafe { alloc::alloc::alloc_zeroed(layout.ok()?) })?;
@@ -105,13 +118,13 @@ impl Slab {
             let last = vacancies.chunks - 1;
             let offset = ((FIRST_CHUNK_SLOTS << last) - vacancies.fresh) * self.slot.size();
             vacancies.fresh -= 1;
-            NonNull::new(self.chunks[last].load(Relaxed).wrapping_add(offset).cast())
+            NonNull::new(self.slots.chunks[last].load(Relaxed).wrapping_add(offset).cast())
         })
     }
 
     fn free(&self, slot: NonNull<Header>) {
         header(slot).generation.fetch_add(1, Relaxed);
-        self.vacancies.with(|vacancies| {
+        self.slots.vacancies.with(|vacancies| {
             header(slot).next_free.store(vacancies.freed, Relaxed);
             vacancies.freed = slot.as_ptr();
         });
@@ -119,7 +132,7 @@ impl Slab {
 
     /// Takes a reference to the live object at `address`, if there is one.
     fn acquire(&self, address: usize) -> Option<NonNull<Header>> {
-        let chunks = self.chunks.iter().map_while(|chunk| NonNull::new(chunk.load(Acquire)));
+        let chunks = self.slots.chunks.iter().map_while(|chunk| NonNull::new(chunk.load(Acquire)));
         let (chunk, offset) = chunks.enumerate().find_map(|(index, chunk)| {
             let offset = address.wrapping_sub(chunk.addr().get());
             (offset < (FIRST_CHUNK_SLOTS << index) * self.slot.size()).then_some((chunk, offset))
@@ -135,6 +148,15 @@ fn header(slot: NonNull<Header>) -> &'static Header {
 }
 
 impl Header {
+    /// Drops one of the application's references, if it has any. The caller holds another.
+    fn drop_handle(&self) -> bool {
+        let had_one = self.handles.try_update(Relaxed, Relaxed, |count| count.checked_sub(1)).is_ok();
+        if had_one {
+            self.references.fetch_sub(1, Release);
+        }
+        had_one
+    }
+
     fn try_reference(&self) -> bool {
         let more = |count: u32| (1..u32::MAX / 2).contains(&count).then(|| count + 1);
         self.references.try_update(Acquire, Relaxed, more).is_ok()
@@ -184,10 +206,7 @@ impl<T: Object> Handle<T> {
     /// Gives up one of the application's references, and returns one that outlives it.
     pub fn release(self) -> Result<Ref<T>> {
         let object = self.get()?;
-        let header = object.header();
-        header.handles.try_update(Relaxed, Relaxed, |count| count.checked_sub(1)).map_err(|_| T::INVALID)?;
-        header.references.fetch_sub(1, Release);
-        Ok(object)
+        if object.header().drop_handle() { Ok(object) } else { Err(T::INVALID) }
     }
 }
 

@@ -2,18 +2,15 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use clbake_format::linked::{self, Linked};
 use clbake_format::{abi, bundle};
 
 use super::object::{Ref, object};
-use super::schedule;
 use crate::device::{Driver, cpu::Cpu};
 use crate::error::{Error, Result, require};
 use crate::fallible::{TryGrow, boxed, collect};
-use crate::os;
-use crate::sync::{self, Domain, Locked};
+use crate::sync::{Domain, Locked};
 
 pub struct Platform {
     /// The default one first.
@@ -27,25 +24,19 @@ static PLATFORM: Locked<Option<&'static Ref<Platform>>> = Locked::new(Domain::Pl
 impl Platform {
     /// The one platform, made at first use.
     pub fn get() -> Result<&'static Ref<Self>> {
-        static FORK_IS_HANDLED: AtomicBool = AtomicBool::new(false);
-        if !FORK_IS_HANDLED.swap(true, Relaxed) {
-            os::on_fork(sync::acquire_all, sync::release_all, resume_in_child);
-        }
+        #[cfg(not(target_os = "none"))]
+        super::fork::prepare();
         PLATFORM.with(|platform| match *platform {
             Some(platform) => Ok(platform),
             None => {
-                schedule::start();
+                #[cfg(not(target_os = "none"))]
+                super::schedule::start();
                 let bundles = collect(linked::bundles().map(Ok))?;
                 let made = Box::leak(boxed(Ref::new(Self { devices: devices_of(&bundles)?, bundles })?)?);
                 Ok(*platform.insert(made))
             }
         })
     }
-}
-
-extern "C" fn resume_in_child() {
-    sync::release_all();
-    schedule::reset_after_fork();
 }
 
 /// The devices of the default bundle, then those of other names in later ones.

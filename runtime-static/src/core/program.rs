@@ -16,6 +16,7 @@ use super::platform::Device;
 use crate::cl;
 use crate::error::{Error, Result, require};
 use crate::fallible::{collect, copy_of};
+use crate::os;
 use crate::sync::{Domain, Locked};
 
 pub struct Program {
@@ -27,10 +28,22 @@ pub struct Program {
 object!(Program, InvalidProgram);
 
 pub enum Origin {
-    Source(Vec<u8>),
+    Source(Source),
     /// One for each device.
     Binaries(Vec<Found>),
     Link,
+}
+
+pub struct Source {
+    text: Vec<u8>,
+    /// A pointer, so that a program that has only binaries is linked without the lookup of source.
+    build: fn(&Program, &[usize], Option<&[u8]>) -> Result,
+}
+
+impl Source {
+    pub fn new(text: Vec<u8>) -> Self {
+        Self { text, build: Program::build_source }
+    }
 }
 
 struct State {
@@ -83,7 +96,7 @@ impl Program {
     }
 
     pub fn source(&self) -> Option<&[u8]> {
-        if let Origin::Source(text) = &self.origin { Some(text) } else { None }
+        if let Origin::Source(source) = &self.origin { Some(&source.text) } else { None }
     }
 
     pub fn device_index(&self, device: &Ref<Device>) -> Result<usize> {
@@ -130,22 +143,44 @@ impl Program {
     }
 
     pub fn build(&self, devices: &[usize], options: Option<&[u8]>) -> Result {
-        require(!matches!(self.origin, Origin::Link), Error::InvalidOperation)?;
+        match &self.origin {
+            Origin::Source(source) => (source.build)(self, devices, options),
+            Origin::Binaries(binaries) if os::IS_BARE => self.adopt_binaries(binaries, devices),
+            Origin::Binaries(binaries) => self.build_binaries(binaries, devices, options.unwrap_or_default()),
+            Origin::Link => Err(Error::InvalidOperation),
+        }
+    }
+
+    fn build_source(&self, devices: &[usize], options: Option<&[u8]>) -> Result {
         self.make(devices, options.unwrap_or_default(), &BUILD, &|index, text| {
-            let device = &self.devices[index];
-            let Origin::Binaries(binaries) = &self.origin else {
-                let request = Request::build(self.source().unwrap_or_default(), text)?;
-                let hides = options.is_some() && !request.options.has("-cl-kernel-arg-info");
-                self.state.with(|state| state.hides_argument_info = hides);
-                return Ok(lookup::find(device, &request));
-            };
+            let request = Request::build(self.source().unwrap_or_default(), text)?;
+            let hides = options.is_some() && !request.options.has("-cl-kernel-arg-info");
+            self.state.with(|state| state.hides_argument_info = hides);
+            Ok(lookup::find(&self.devices[index], &request))
+        })
+    }
+
+    fn build_binaries(&self, binaries: &[Found], devices: &[usize], options: &[u8]) -> Result {
+        self.make(devices, options, &BUILD, &|index, text| {
             Options::parse(text)?;
             let found = &binaries[index];
             if found.step.is_executable() {
                 return Ok(Ok(Outcome { found: Some(*found), log: Vec::new() }));
             }
             // Building a compiled object or a library links it alone.
-            Ok(lookup::find(device, &Request::link(slice::from_ref(&found.token.id), "")?))
+            Ok(lookup::find(&self.devices[index], &Request::link(slice::from_ref(&found.token.id), "")?))
+        })
+    }
+
+    /// Takes only executables, and reads no options, which cannot change them.
+    fn adopt_binaries(&self, binaries: &[Found], devices: &[usize]) -> Result {
+        self.state.with(|state| {
+            require(state.kernels == 0, Error::InvalidOperation)?;
+            for &index in devices {
+                require(binaries[index].step.is_executable(), Error::InvalidBinary)?;
+                state.builds[index].status = cl::BUILD_SUCCESS;
+            }
+            Ok(())
         })
     }
 
@@ -202,6 +237,7 @@ impl Program {
         {
             Ok(Ok(outcome)) => (outcome?, failures.program),
             Ok(Err(OptionError::OutOfMemory)) => return Err(Error::OutOfHostMemory),
+            Ok(Err(_)) if os::IS_BARE => refusal(copy_of(b"clbake: the build options are invalid\n")?),
             Ok(Err(error)) => refusal(lookup::text_of(&format_args!("clbake: {error}\n"))?),
             Err(_) => refusal(copy_of(b"clbake: the options are not UTF-8\n")?),
         };

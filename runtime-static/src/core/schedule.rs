@@ -27,6 +27,7 @@ const TRIFLE_PS: u64 = 10_000;
 /// Raised when a waiting thread has something to look at.
 static PROGRESS: CacheLine<Signal> = CacheLine(Signal::new());
 
+#[cfg(not(target_os = "none"))]
 pub fn start() {
     pool::set_duty(serve);
 }
@@ -180,7 +181,7 @@ pub fn times_ns(event: &Event) -> [u64; 4] {
 }
 
 /// The duty of a summoned worker.
-fn serve(runner: &mut Runner) {
+pub fn serve(runner: &mut Runner) {
     let worker = runner.index();
     let first = GRAPH.with(|graph| claim(graph, Choice::Any));
     if drain(first, runner, &|| pool::is_on_duty(worker).then_some(Choice::Any)).leaves_work {
@@ -273,6 +274,7 @@ fn call_back(event: &Ref<Event>) {
 }
 
 /// The threads that were running commands are not in the child, so those commands fail there.
+#[cfg(not(target_os = "none"))]
 pub fn reset_after_fork() {
     pool::reset_after_fork();
     PROGRESS.0.reset_after_fork();

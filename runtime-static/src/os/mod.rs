@@ -1,18 +1,31 @@
 //! All that the runtime asks of an operating system. A port supplies the names listed here.
 
+#[cfg(target_os = "none")]
+mod bare;
 #[cfg(target_os = "linux")]
 mod linux;
+
+#[cfg(target_os = "none")]
+use bare as port;
 #[cfg(target_os = "linux")]
 use linux as port;
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(not(any(target_os = "linux", target_os = "none")))]
 compile_error!("clbake's runtime has no port to this operating system");
 
+#[cfg(target_os = "none")]
+pub use bare::{Board, io::abort};
+#[cfg(target_os = "linux")]
+pub use linux::memory::Pages;
+#[cfg(all(target_os = "linux", not(target_arch = "x86_64")))]
+pub use linux::thread::processor_features;
+#[cfg(target_os = "linux")]
+pub use linux::thread::{CpuSet, MAX_THREADS, Thread, abort, current_cpu, on_fork};
 pub use port::io::{environment, flush_output, print, read_file, replace_file, warn};
-pub use port::memory::{BufferMemory, Heap, Pages, last_level_cache_bytes, memory_bytes};
+pub use port::memory::{BufferMemory, Heap, last_level_cache_bytes, memory_bytes};
 #[cfg(feature = "record")]
 pub use port::process::{load_symbol, process_id, run_process};
 pub use port::sync::{RawLock, now_ns, wait, wake_all};
-#[cfg(all(target_os = "linux", not(target_arch = "x86_64")))]
-pub use port::thread::processor_features;
-pub use port::thread::{CpuSet, MAX_THREADS, Thread, abort, current_cpu, on_fork};
+
+/// There is no operating system, and flash and RAM count for more than speed.
+pub const IS_BARE: bool = cfg!(target_os = "none");

@@ -129,12 +129,17 @@ fn judge(comparison: Comparison, found: &Outcome, expected: &Outcome) -> Option<
 }
 
 impl Kernel {
+    pub fn has_32_bit_ids(&self) -> bool {
+        self.case.range().is_ok_and(|[offset, global, _]| {
+            offset.iter().zip(global).all(|(offset, size)| u32::try_from(offset + size).is_ok())
+        })
+    }
+
     /// The kernel as ARMv7 can run it, unless its ids need more than 32 bits.
     pub fn for_armv7(mut self) -> Option<Self> {
-        let [offset, global, _] = self.case.range().ok()?;
         // Scalar code then flushes denormals, as NEON always does.
         self.case.options += " -cl-denorms-are-zero";
-        offset.iter().zip(global).all(|(offset, size)| u32::try_from(offset + size).is_ok()).then_some(self)
+        self.has_32_bit_ids().then_some(self)
     }
 
     fn case_in(&self, source: &Path) -> Case {

@@ -1,5 +1,7 @@
 //! Support for end-to-end tests. Anything that goes wrong panics, with all that the command printed.
 
+pub mod firmware;
+
 use std::env;
 use std::ffi::OsStr;
 use std::fs;

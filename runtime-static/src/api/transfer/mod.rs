@@ -105,7 +105,7 @@ impl Order {
 fn mapping(error: Out<Status>, body: impl FnOnce() -> Result<*mut u8>) -> *mut u8 {
     let mapped = body();
     error.set(code(mapped.map(drop)));
-    mapped.unwrap_or(core::ptr::null_mut())
+    mapped.unwrap_or_default()
 }
 
 #[unsafe(no_mangle)]

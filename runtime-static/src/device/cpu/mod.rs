@@ -1,26 +1,52 @@
 //! The driver for the processor that the application runs on.
 
 mod arch;
+#[cfg(target_os = "none")]
+mod bare;
+#[cfg(not(target_os = "none"))]
 pub mod pool;
 mod printf;
+#[cfg(not(target_os = "none"))]
 mod runner;
+#[cfg(not(target_os = "none"))]
 pub mod team;
 mod tiling;
 mod transfer;
 
+use core::ops::Range;
 use core::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use clbake_format::abi::{self, Geometry};
 use clbake_format::bundle::{self, Code};
 
-use self::runner::Needs;
+#[cfg(target_os = "none")]
+use self::bare::runner;
+#[cfg(target_os = "none")]
+pub use self::bare::{pool, team};
 pub use self::runner::Runner;
-use self::team::Job;
 use super::{Driver, Effort, Launch, Ticket, Work};
 use crate::error::{Error, Result, require};
 use crate::os;
 
 pub struct Cpu;
+
+/// Independent units of work, numbered so that neighbours touch neighbouring memory.
+pub struct Job<'a> {
+    pub ticket: Ticket<'a>,
+    /// A guess at one unit's time in picoseconds; `u64::MAX` if there is none.
+    #[cfg_attr(target_os = "none", expect(dead_code, reason = "nothing is timed there"))]
+    pub unit_ps: u64,
+    /// Set for kernels, which run through [`Runner::enter`].
+    pub needs: Option<Needs>,
+    pub body: &'a dyn Fn(Range<usize>, *mut u8),
+}
+
+/// What one kernel asks of the thread that runs it.
+#[derive(Clone, Copy, Default)]
+pub struct Needs {
+    pub scratch_bytes: usize,
+    pub flushes_denormals: bool,
+}
 
 impl Driver for Cpu {
     fn compute_units(&self) -> usize {
@@ -32,6 +58,10 @@ impl Driver for Cpu {
     }
 
     fn choose_variant(&self, device: &bundle::Device) -> Option<usize> {
+        if os::IS_BARE {
+            // The processor cannot be asked, and the last variant needs least.
+            return device.variants.len().checked_sub(1);
+        }
         let ceiling = os::environment(c"CLBAKE_MAX_ISA");
         let first = device.variants.iter().position(|variant| Some(variant.name.as_bytes()) == ceiling);
         device.variants.iter().enumerate().position(|(index, variant)| {
@@ -40,6 +70,9 @@ impl Driver for Cpu {
     }
 
     fn explain_unavailable(&self, device: &bundle::Device) {
+        if os::IS_BARE {
+            return;
+        }
         let least = device.variants.iter().last().map_or("", |variant| variant.requires);
         let missing = least.split_ascii_whitespace().filter(|name| !arch::has_feature(name));
         let start = ["clbake: the kernels were baked for `", device.name, "`, but this processor lacks"];
@@ -52,6 +85,11 @@ impl Driver for Cpu {
         let widen = |[x, y, z]: [u32; 3]| [x.max(1) as usize, y.max(1) as usize, z.max(1) as usize];
         let (global, gang) = (geometry.global_size, widen(code.gang));
         geometry.local_size = match (code.free_tile, local) {
+            // The application's own groups are what bounds a poll.
+            (_, Some(local)) if os::IS_BARE => local,
+            (tile, None) if os::IS_BARE => {
+                tiling::scalar(global, code.max_work_group_size as usize, tile.is_none(), pool::threads())
+            }
             (Some(tile), _) => tiling::free_tile(global, widen(tile), gang, pool::threads()),
             (None, Some(local)) => local,
             (None, None) => {
@@ -67,12 +105,17 @@ impl Driver for Cpu {
     fn size_up(&self, work: &Work) -> Effort {
         match work {
             Work::Nothing => Effort::default(),
+            // Nothing is timed there, so all work is worth a worker.
+            Work::Transfer(transfer) if os::IS_BARE => {
+                Effort { units: transfer::units(transfer), unit_ps: u64::MAX }
+            }
             Work::Transfer(transfer) => {
                 Effort { units: transfer::units(transfer), unit_ps: transfer::unit_ps(transfer) }
             }
             Work::Launch(launch) => {
                 let units = launch.geometry.num_groups.iter().product();
                 let unit_ps = match item_ps(launch).load(Relaxed) {
+                    _ if os::IS_BARE => u64::MAX,
                     0 if units > 1 => u64::MAX,
                     known => u64::from(known).saturating_mul(group_items(launch)),
                 };
@@ -97,9 +140,9 @@ impl Driver for Cpu {
 
 fn run_kernel(launch: &Launch, ticket: Ticket, unit_ps: u64, runner: &mut Runner) -> Result {
     static CONTEXT: abi::Context =
-        abi::Context { version: abi::CONTEXT_VERSION, printf: Some(printf::print) };
+        abi::Context { version: abi::CONTEXT_VERSION, printf: Some(printf::ENTRY) };
     let fault = AtomicU32::new(abi::STATUS_OK);
-    let body = &|groups: core::ops::Range<usize>, scratch| {
+    let body = &|groups: Range<usize>, scratch| {
         // SAFETY: the arguments, the geometry and the scratch were made for this very function.
         let status = unsafe {
             (launch.function)(launch.arguments, &launch.geometry, groups.start, groups.end, scratch, &CONTEXT)
@@ -113,8 +156,10 @@ fn run_kernel(launch: &Launch, ticket: Ticket, unit_ps: u64, runner: &mut Runner
     };
     let needs = Needs { scratch_bytes: launch.scratch_bytes, flushes_denormals: launch.flushes_denormals };
     let job = Job { ticket, unit_ps, needs: Some(needs), body };
-    let measured = team::run(&job, runner)? / group_items(launch);
-    item_ps(launch).store(measured.clamp(1, u32::MAX.into()) as u32, Relaxed);
+    let measured_ps = team::run(&job, runner)?;
+    if !os::IS_BARE {
+        item_ps(launch).store((measured_ps / group_items(launch)).clamp(1, u32::MAX.into()) as u32, Relaxed);
+    }
     if launch.prints {
         os::flush_output();
     }
@@ -136,7 +181,7 @@ fn exceeds_cache(bytes: usize) -> bool {
     const ALWAYS_FITS: usize = 4 << 20;
     const ASSUMED_CACHE: usize = 32 << 20;
     static CACHE_BYTES: AtomicUsize = AtomicUsize::new(0);
-    if bytes <= ALWAYS_FITS {
+    if os::IS_BARE || bytes <= ALWAYS_FITS {
         return false;
     }
     if CACHE_BYTES.load(Relaxed) == 0 {

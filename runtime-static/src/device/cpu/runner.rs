@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ptr;
 
-use super::arch;
+use super::{Needs, arch};
 use crate::error::{Error, Result};
 use crate::fallible::TryGrow;
 use crate::os::Pages;
@@ -21,13 +21,6 @@ struct Workspace {
 
 /// Workspaces that application threads borrow.
 static SPARE: Locked<Vec<Workspace>> = Locked::new(Domain::Memory, Vec::new());
-
-/// What one kernel asks of the thread that runs it.
-#[derive(Clone, Copy)]
-pub struct Needs {
-    pub scratch_bytes: usize,
-    pub flushes_denormals: bool,
-}
 
 /// A thread in its role of running commands.
 pub struct Runner {
@@ -47,6 +40,11 @@ impl Runner {
     /// The thread's number in the pool.
     pub fn index(&self) -> usize {
         self.worker.unwrap_or(0)
+    }
+
+    /// Nothing is set aside, as pages are found when the launch runs.
+    pub fn reserve(_scratch_bytes: usize) -> Result {
+        Ok(())
     }
 
     /// Calls `body` as kernels must be called, with scratch that is never cleared.

@@ -12,9 +12,8 @@ use core::ptr;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use core::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize};
 
-use super::pool;
-use super::runner::{Needs, Runner};
-use crate::device::Ticket;
+use super::runner::Runner;
+use super::{Job, pool};
 use crate::error::Result;
 use crate::os;
 use crate::sync::{CacheLine, Signal};
@@ -27,16 +26,6 @@ const CHUNK_PS: u64 = 1_000_000;
 const CHUNKS_PER_LANE: usize = 12;
 /// A job that runs this long with no thread waiting for it gets the stand-in.
 const STAND_IN_AFTER_NS: u64 = 250_000;
-
-/// Independent units of work, numbered so that neighbours touch neighbouring memory.
-pub struct Job<'a> {
-    pub ticket: Ticket<'a>,
-    /// A guess at one unit's time in picoseconds; `u64::MAX` if there is none.
-    pub unit_ps: u64,
-    /// Set for kernels, which run through [`Runner::enter`].
-    pub needs: Option<Needs>,
-    pub body: &'a dyn Fn(Range<usize>, *mut u8),
-}
 
 impl Job<'_> {
     fn enter(&self, runner: &mut Runner, body: &mut dyn FnMut(*mut u8)) -> Result {

@@ -61,6 +61,20 @@ pub fn dividing(global: Size, gang: Size, limit: usize, threads: usize) -> Size 
     local
 }
 
+/// For a core with no vector unit: at most `limit` work-items, and one that `divides` if it must.
+pub fn scalar(global: Size, limit: usize, divides: bool, threads: usize) -> Size {
+    let mut room = (volume(global) / wanted_groups(threads)).min(limit).max(1);
+    let mut local = [1; 3];
+    for (local, global) in local.iter_mut().zip(global) {
+        *local = room.min(global).max(1);
+        while divides && !global.is_multiple_of(*local) {
+            *local -= 1;
+        }
+        room /= *local;
+    }
+    local
+}
+
 /// The divisor of `size` up to `target` that fills gangs best, or one up to `limit` where those
 /// would leave most lanes empty.
 fn best_divisor(size: usize, gang: usize, target: usize, limit: usize) -> usize {
@@ -104,6 +118,13 @@ mod tests {
                 assert!(volume(local) <= limit, "{global:?} {local:?}");
             }
         }
+    }
+
+    #[test]
+    fn a_scalar_size_keeps_the_limit_and_divides_only_if_it_must() {
+        assert_eq!(scalar([1009, 6, 1], 64, false, 1), [64, 1, 1]);
+        assert_eq!(scalar([1009, 6, 1], 64, true, 1), [1, 6, 1]);
+        assert_eq!(scalar([96, 1, 1], 64, true, 4), [3, 1, 1]);
     }
 
     #[test]

@@ -5,6 +5,7 @@ use core::ptr;
 
 use super::arch;
 use crate::device::{PATTERN_BYTES, Source, Transfer};
+use crate::os;
 
 /// A multiple of every pattern's size.
 const UNIT_BYTES: usize = 16 << 10;
@@ -68,6 +69,10 @@ unsafe fn copy(to: *mut u8, from: *const u8, bytes: usize, streaming: bool) {
 /// # Safety
 /// `to` is valid for `bytes`.
 unsafe fn fill(to: *mut u8, pattern: &[u8; PATTERN_BYTES], bytes: usize, streaming: bool) {
+    if os::IS_BARE {
+        // SAFETY: as the caller promises.
+        return unsafe { repeat_line(to, pattern.as_ptr(), bytes) };
+    }
     let twice = [*pattern; 2];
     let (head, body) = split_at_lines(to, bytes);
     let aligned = twice.as_flattened()[head..].as_ptr();
@@ -88,7 +93,7 @@ unsafe fn fill(to: *mut u8, pattern: &[u8; PATTERN_BYTES], bytes: usize, streami
 /// Fills by copying from what is already filled, as the C library's copy knows the processor best.
 ///
 /// # Safety
-/// `to` is valid for `bytes`, which is whole lines, and `line` for one line.
+/// `to` is valid for `bytes`, and `line` for one line.
 unsafe fn repeat_line(to: *mut u8, line: *const u8, bytes: usize) {
     /// Small enough to stay in the nearest cache.
     const BLOCK_BYTES: usize = 8 << 10;

@@ -72,7 +72,7 @@ pub enum Memory {
 }
 
 impl Case {
-    pub(crate) fn arguments(&self) -> Result<Vec<Argument>> {
+    pub fn arguments(&self) -> Result<Vec<Argument>> {
         let mut rng = fastrand::Rng::with_seed(self.seed.into());
         let parse = |line: &String| {
             Argument::parse(line, &self.sizes, &mut rng).with_context(|| format!("argument `{line}`"))

@@ -16,6 +16,7 @@ mod outcome;
 mod runtime;
 mod scalar;
 
+pub use argument::{Argument, Array, Direction};
 pub use bake::{Baked, Baker};
 pub use board::{Board, Player};
 pub use case::{Case, Memory, load_suite, save_suite};

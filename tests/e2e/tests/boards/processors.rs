@@ -135,7 +135,12 @@ fn the_runtime_passes_its_own_tests_on_each_architecture() {
             let sandbox = Sandbox::new();
             let source = std::fs::read(in_repository(&format!("tests/e2e/tests/runtime/{kernels}.cl")));
             bake_for(sandbox.write("kernels.cl", source.unwrap()), board, &["kernels.cl"]);
-            link(&sandbox, &board.compiler(), &format!("tests/e2e/tests/runtime/{program}.c"), &["-lm"]);
+            link(
+                &sandbox,
+                &board.compiler(),
+                &format!("tests/e2e/tests/runtime/{program}.c"),
+                &["-lm", "-DVALUES=60"],
+            );
             emulate(&sandbox, board).succeeds();
         }
     }

@@ -4,7 +4,10 @@
 
 #include <math.h>
 
-enum { VALUES = 3000 };
+/* An emulator is given fewer. */
+#ifndef VALUES
+#define VALUES 3000
+#endif
 
 /* What a kernel prints, with its work-items in order. */
 static FILE *output_of(const char *name, void *data, size_t bytes, size_t items) {

@@ -1,8 +1,9 @@
 //! 32-bit Arm with an FPU. NEON ignores the mode: it always rounds to nearest and flushes denormals.
 
-use core::arch::{asm, naked_asm};
+use core::arch::asm;
 
 /// Linux's names for the bits of `AT_HWCAP`.
+#[cfg(target_os = "linux")]
 pub const FEATURES: &[(&str, u8)] =
     &[("neon", 12), ("vfpv3", 13), ("vfpv4", 16), ("idiva", 17), ("vfpd32", 19)];
 
@@ -33,11 +34,19 @@ pub fn restore_float_mode(FloatMode(mode): FloatMode) {
 ///
 /// # Safety
 /// `top` is the aligned end of unused memory that is large enough.
+#[cfg(target_os = "linux")]
 #[unsafe(naked)]
 pub unsafe extern "C" fn call_on_stack(
     argument: *mut u8,
     function: unsafe extern "C" fn(*mut u8),
     top: *mut u8,
 ) {
-    naked_asm!("push {{r4, lr}}", "mov r4, sp", "mov sp, r2", "blx r1", "mov sp, r4", "pop {{r4, pc}}")
+    core::arch::naked_asm!(
+        "push {{r4, lr}}",
+        "mov r4, sp",
+        "mov sp, r2",
+        "blx r1",
+        "mov sp, r4",
+        "pop {{r4, pc}}"
+    )
 }

@@ -7,7 +7,8 @@ use alloc::vec::Vec;
 use core::ffi::CStr;
 use core::{ptr, slice};
 
-use clbake_format::abi::{Context, PrintfArg, printf_kind};
+use clbake_format::abi::{Context, PrintfArg, PrintfFn, printf_kind};
+use clbake_format::linked;
 
 use crate::fallible::TryGrow;
 use crate::os;
@@ -15,8 +16,24 @@ use crate::os;
 /// No width or precision may be larger.
 const MAX_FIELD: usize = 1 << 20;
 
-/// An [`clbake_format::abi::PrintfFn`]. A call's text is written whole, or not at all.
-pub unsafe extern "C" fn print(
+/// What kernels call. With no operating system, only a bundle that prints names the formatter, so
+/// that the linker drops it from other images.
+pub const ENTRY: PrintfFn = if os::IS_BARE { print_through_bundle } else { print };
+
+unsafe extern "C" fn print_through_bundle(
+    context: *const Context,
+    format: *const u8,
+    args: *const PrintfArg,
+    count: usize,
+) -> i32 {
+    let print = linked::printf();
+    // SAFETY: the arguments are the kernel's own.
+    print.map_or(-1, |print| unsafe { print(context, format, args, count) })
+}
+
+/// A call's text is written whole, or not at all.
+#[cfg_attr(target_os = "none", unsafe(export_name = "clbake_printf"))]
+unsafe extern "C" fn print(
     _: *const Context,
     format: *const u8,
     args: *const PrintfArg,
