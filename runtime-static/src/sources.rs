@@ -29,7 +29,7 @@ pub const FILES: &[(&str, &str)] = {
         "src/device/cpu/bare/mod.rs" "src/device/cpu/bare/pool.rs" "src/device/cpu/bare/runner.rs"
         "src/device/cpu/bare/team.rs" "src/os/bare/board.rs" "src/os/bare/io.rs" "src/os/bare/memory.rs"
         "src/os/bare/mod.rs" "src/os/bare/sync.rs"
-        "src/sources.rs" "src/sync.rs" "include/clbake.h" "staticlib/lib.rs"
+        "src/sources.rs" "src/sync.rs" "include/clbake.h" "include/clbake_driver.h" "staticlib/lib.rs"
     )
 };
 

@@ -9,6 +9,7 @@ extern crate alloc;
 pub mod abi;
 pub mod bundle;
 pub mod digest;
+pub mod driver;
 pub mod headers;
 pub mod linked;
 pub mod lookup;
@@ -28,7 +29,7 @@ pub const FILES: &[(&str, &str)] = {
         ($($name:literal)*) => { &[$((concat!("src/", $name, ".rs"), include_str!(concat!($name, ".rs")))),*] };
     }
     files!(
-        "abi" "bundle" "digest" "headers" "lib" "linked" "lookup" "miss" "options" "recording" "source"
-        "table" "token"
+        "abi" "bundle" "digest" "driver" "headers" "lib" "linked" "lookup" "miss" "options" "recording"
+        "source" "table" "token"
     )
 };
