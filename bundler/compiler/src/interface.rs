@@ -28,6 +28,8 @@ pub struct Isa {
     pub vector_registers: u32,
     /// Vectors of `double`.
     pub double_vectors: bool,
+    /// Vectors of 64-bit integers multiply, and convert to and from `double`.
+    pub long_vectors: bool,
     /// Vector arithmetic takes `float` denormals for zero.
     pub flushes_denormals: bool,
     /// Fused multiply-add.

@@ -53,6 +53,13 @@ impl Trap {
     }
 }
 
+fn long_quotients(x: i64) -> [u64; 8] {
+    let ends = [u64::MAX, 1 << 63, 0x9e37_79b9_7f4a_7c15, 0x8000_0000_0000_0401];
+    let [a, b] = [x / 48, x % 48].map(|k| ends[k as usize % 4] >> (k / 4 * 9 % 64));
+    let (c, d) = (a as i64, if b == u64::MAX { -3 } else { b as i64 });
+    [a / b, a % b, (c / d) as u64, (c % d) as u64, a / 3, (c % 3) as u64, a % 1_000_000_007, (c / -7) as u64]
+}
+
 fn control_flow_traps() -> Vec<Trap> {
     vec![
         trap("divergent_exit", &["out int[n]", "int = 3"])
@@ -71,6 +78,11 @@ fn control_flow_traps() -> Vec<Trap> {
             Int,
             N,
             |x| if x % 2 == 0 { 5 - x % 40 / 10 } else { 0 },
+        ),
+        trap("long_division", &["out int[16 * 48 * 48]", "long = 3"]).range(48 * 48, 48).writes(
+            Int,
+            16 * 48 * 48,
+            |i| ((long_quotients(i / 16)[i as usize / 2 % 8] >> (i % 2 * 32)) as i32).into(),
         ),
         trap("atomic_in_divergent_loop", &["out int[4]"])
             .writes(Int, 4, |i| (0..N).filter(|x| x % 5 > i).sum()),

@@ -197,3 +197,18 @@ __kernel void typed_printf(__global int *out)
     if (x == 37 || x == 38)
         out[x] = printf("<%v4hhd %.1v2hlf %ld %.2f>\n", (char4)(x, -2, 3, 4), (float2)(0.5f, x), -1L << 40, x / 4.0f);
 }
+
+// A `double` holds too few digits for these quotients.
+ulong long_edge(int k)
+{
+    ulong ends[] = {ULONG_MAX, 1ul << 63, 0x9e3779b97f4a7c15ul, 0x8000000000000401ul};
+    return ends[k % 4] >> (k / 4 * 9 % 64);
+}
+
+__kernel void long_division(__global ulong8 *out, ulong same)
+{
+    int x = get_global_id(0);
+    ulong a = long_edge(x / 48), b = long_edge(x % 48);
+    long c = a, d = (long)b == -1 ? -3 : b;
+    out[x] = (ulong8)(a / b, a % b, c / d, c % d, a / same, c % (long)same, a % 1000000007, c / -7);
+}

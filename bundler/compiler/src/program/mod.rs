@@ -1,5 +1,6 @@
 //! The steps that work on a whole program, before its kernels go their own ways.
 
+mod contract;
 mod inline;
 mod layout;
 mod link;
@@ -40,6 +41,7 @@ pub fn prepare(
     layout::pin_layout(&module, machine);
     machine.adopt(&module);
     inline::inline_all(&module, machine)?;
+    module.definitions().into_iter().for_each(contract::fuse);
     let find =
         |signature: Signature| (module.function(&signature.name).expect("kernels are kept"), signature);
     let kernels = signatures.into_iter().map(find).collect();

@@ -1,5 +1,6 @@
 //! Settles what the front end left open, before any optimisation can settle it otherwise.
 
+use super::contract;
 use crate::idioms::{is_division, is_safe_divisor};
 use crate::llvm::{Builder, Function, Module, Op, Place, Value};
 use crate::{Settings, Target};
@@ -48,23 +49,15 @@ fn pin_call(call: Value, target: &Target, settings: &Settings) {
     call.use_c_calling_convention();
     call.remove_call_attribute(Place::Function, "noinline");
     let constant = |fact: bool| call.ty().constant(fact.into());
-    let settled = match (call.intrinsic().as_deref(), call.callee().map(Function::name).as_deref()) {
-        (Some("fmuladd"), _) => multiply_add(call, target.isa.fma && !settings.no_contract),
-        (_, Some("__clbake_has_fma")) => constant(target.isa.fma),
-        (_, Some("__clbake_has_rounding")) => constant(target.isa.rounding),
-        (_, Some("__clbake_has_half_conversion")) => constant(target.isa.half_conversion),
+    let may_fuse = target.isa.fma && !settings.no_contract;
+    let settled = match call.callee().map(Function::name).as_deref() {
+        _ if contract::is_open(call) && !may_fuse => contract::split(call),
+        Some("__clbake_has_fma") => constant(target.isa.fma),
+        Some("__clbake_has_rounding") => constant(target.isa.rounding),
+        Some("__clbake_has_half_conversion") => constant(target.isa.half_conversion),
         _ => return,
     };
     call.replace_and_erase(settled);
-}
-
-fn multiply_add(call: Value, fused: bool) -> Value {
-    let builder = Builder::before(call);
-    if fused {
-        return builder.intrinsic("fma", &[call.ty()], &call.operands()).with_math_flags_of(call);
-    }
-    let product = builder.binary(Op::LLVMFMul, call.operand(0), call.operand(1)).with_math_flags_of(call);
-    builder.binary(Op::LLVMFAdd, product, call.operand(2)).with_math_flags_of(call)
 }
 
 /// OpenCL's division gives some value where the processor's would trap.

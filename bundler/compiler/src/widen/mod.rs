@@ -6,6 +6,7 @@
 mod atomics;
 mod checks;
 mod control;
+mod division;
 mod loads;
 mod places;
 mod scattered;

@@ -2,8 +2,8 @@
 
 use super::Widener;
 use super::transpose::Transposer;
-use crate::idioms::{is_division, is_safe_divisor};
-use crate::llvm::{Op, Type, Value};
+use crate::idioms::is_division;
+use crate::llvm::{Op, Value};
 
 /// Intrinsics that work lane by lane and are overloaded on their result's type alone.
 const ELEMENTWISE: &[&str] = &[
@@ -118,43 +118,6 @@ impl Widener<'_> {
             &types,
             &call.operands().into_iter().enumerate().map(argument).collect::<Vec<_>>(),
         ))
-    }
-
-    /// Few ISAs divide vectors of integers, but a float with enough digits gives the exact quotient.
-    fn divide(&self, division: Value, op: Op) -> Value {
-        let builder = &self.builder;
-        let [dividend, divisor] = [0, 1].map(|index| self.vector(division.operand(index)));
-        let ty = dividend.ty();
-        if is_safe_divisor(division.operand(1)) {
-            return builder.binary(op, dividend, divisor);
-        }
-        let float = match ty.int_bits() {
-            ..=16 => Type::float(),
-            17..=32 if self.isa.double_vectors => Type::double(),
-            _ => return builder.divide(op, dividend, divisor),
-        };
-        let is_signed = matches!(op, Op::LLVMSDiv | Op::LLVMSRem);
-        let (to_float, to_int) =
-            if is_signed { (Op::LLVMSIToFP, Op::LLVMFPToSI) } else { (Op::LLVMUIToFP, Op::LLVMFPToUI) };
-        let [above, below] =
-            [dividend, divisor].map(|int| builder.cast(to_float, int, ty.with_scalar(float)));
-        let exact = if self.shapes.is_uniform(division.operand(1)) {
-            // A reciprocal that is a shade too large still lands exact multiples on their quotient,
-            // and lifts no other dividend to the next.
-            let shade = if float == Type::float() { 2f64.powi(-20) } else { 2f64.powi(-40) };
-            let divisor = self.base(division.operand(1));
-            let below = builder.cast(to_float, divisor, divisor.ty().with_scalar(float));
-            let reciprocal = builder.binary(Op::LLVMFDiv, below.ty().real(1.0 + shade), below);
-            builder.binary(Op::LLVMFMul, above, builder.repeat(reciprocal, self.width()))
-        } else {
-            builder.binary(Op::LLVMFDiv, above, below)
-        };
-        let quotient = builder.cast(to_int, exact, ty);
-        if matches!(op, Op::LLVMSDiv | Op::LLVMUDiv) {
-            quotient
-        } else {
-            builder.sub(dividend, builder.mul(quotient, divisor))
-        }
     }
 
     fn transposer(&self) -> Transposer<'_> {
