@@ -98,6 +98,7 @@ fn lower(
             passes::masks::widen_masks(function, plan::register_lanes(isa));
             machine.run(function, "adce");
         }
+        passes::vectors::pad_shuffled_triples(function);
         function.0.set_section(&format!(".text.{}", function.name()));
     }
     machine.run_on_module(&module, "globaldce");

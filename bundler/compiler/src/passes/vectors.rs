@@ -1,7 +1,7 @@
 //! Decides how a work-item's own `floatN` values lie in a gang's registers.
 
 use crate::analysis::cfg::Cfg;
-use crate::llvm::{Function, Machine, Op, Value};
+use crate::llvm::{Builder, Function, Machine, Op, Value};
 
 /// Whether a value is computed by an operation on a vector that fills a register, or a good part of one.
 pub fn is_whole_vector_work(value: Value, register_bits: u32) -> bool {
@@ -36,5 +36,25 @@ pub fn split_vectors(function: Function, cfg: &Cfg, register_bits: u32, machine:
         rest.iter().filter(|&&value| is_other_work(value)).map(|&value| cfg.weight(value)).sum();
     if whole_work <= other_work && rest.into_iter().any(singles_out) {
         machine.run(function, "scalarizer,early-cse,adce");
+    }
+}
+
+/// Gives shuffles of `long3` and `double3` operands of four lanes. LLVM 22 would pad them to six,
+/// a type on which its AVX-512 back end can crash.
+pub fn pad_shuffled_triples(function: Function) {
+    let is_of_triples = |shuffle: &Value| {
+        shuffle.is(Op::LLVMShuffleVector) && {
+            let ty = shuffle.operand(0).ty();
+            ty.lanes() == 3 && function.layout().bits(ty.scalar()) == 64
+        }
+    };
+    for shuffle in function.instructions().into_iter().filter(is_of_triples) {
+        let builder = Builder::before(shuffle);
+        let [first, second] = [0, 1].map(|side| {
+            let triple = shuffle.operand(side);
+            builder.concatenate(&[0, 1, 2, 2].map(|lane| builder.lane(triple, lane)))
+        });
+        let lanes = shuffle.shuffle_mask().into_iter().map(|lane| lane.map(|lane| lane + lane / 3));
+        shuffle.replace_and_erase(builder.shuffle(first, second, lanes));
     }
 }
