@@ -68,6 +68,7 @@ pub fn compile_all(
         let settings = Settings {
             symbol_suffix: PLACEHOLDER.to_owned(),
             no_contract: !translated.program.contract,
+            denormals_are_zero: translated.denormals_are_zero,
             local_sizes: local_sizes[&translated.id].iter().copied().collect(),
             ..settings.clone()
         };

@@ -24,6 +24,7 @@ pub struct Translated<'p> {
     pub id: Digest,
     pub options: String,
     pub include_options: String,
+    pub denormals_are_zero: bool,
     /// What any device read, other than header programs.
     pub headers: Vec<Header>,
     /// One for each device.
@@ -49,7 +50,8 @@ impl<'p> Translated<'p> {
         let include_options =
             if headers.is_empty() { String::new() } else { request.options.includes().to_string() };
         let options = request.options.keyed().to_string();
-        Self { program, step, source, key, id, options, include_options, headers, units }
+        let denormals_are_zero = request.options.has("-cl-denorms-are-zero");
+        Self { program, step, source, key, id, options, include_options, denormals_are_zero, headers, units }
     }
 }
 

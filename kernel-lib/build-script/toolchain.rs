@@ -11,9 +11,11 @@ use crate::{Result, SOURCES};
 
 const LLVM_PREFIX: &str = "LLVM_SYS_221_PREFIX";
 
+/// The denormal mode is left open, so that no comparison becomes a test of bits before it is known.
 const CLANG_OPTIONS: &str = "-x cl -cl-std=CL3.0 -O2 -Xclang -disable-llvm-passes -emit-llvm -c -I . \
     -Wall -Werror -Wno-unused-function -Wno-bitwise-conditional-parentheses \
     -fno-ident -fomit-frame-pointer -fno-convergent-functions -fno-strict-aliasing -fwrapv \
+    -Xclang -fdenormal-fp-math=dynamic \
     -cl-fp32-correctly-rounded-divide-sqrt -Xclang -no-enable-noundef-analysis -Xclang -disable-lifetime-markers \
     -Xclang -cl-ext=-all,+cl_khr_fp64,+__opencl_c_fp64,+cl_khr_fp16,+__opencl_c_int64,+__opencl_c_images,\
     +cl_khr_3d_image_writes,+__opencl_c_3d_image_writes,+cl_khr_byte_addressable_store,\

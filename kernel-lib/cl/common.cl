@@ -33,7 +33,7 @@ BUILTIN T degrees(T radians) { return radians * (S)(180 / M_PI); }
 BUILTIN T radians(T degrees) { return degrees * (S)(M_PI / 180); }
 BUILTIN T mix(T x, T y, T a) { return madd(y - x, a, x); }
 BUILTIN T step(T edge, T x) { return x < edge ? (T)0 : (T)1; }
-BUILTIN T sign(T x) { return x == x ? (x == 0 ? x : COPYSIGN(1, x)) : (T)0; }
+BUILTIN T sign(T x) { return x == x ? COPYSIGN(x == 0 ? (T)0 : (T)1, x) : (T)0; }
 
 BUILTIN T smoothstep(T edge0, T edge1, T x) {
     T t = smaller(larger((x - edge0) / (edge1 - edge0), (T)0), (T)1);

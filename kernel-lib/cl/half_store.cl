@@ -24,6 +24,9 @@ EACH_DIRECTION(DIRECTED)
 
 // Rounding to odd first keeps the second rounding right.
 BUILTIN FLOATS __clbake_float_rounded_to_odd(DOUBLES x) {
+    // To a half, all tiny values are alike, and this one cannot be flushed.
+    if (__clbake_may_flush())
+        x = (x != 0) & (ABS(x) < FLT_MIN) ? __builtin_elementwise_copysign((DOUBLES)FLT_MIN, x) : x;
     FLOATS truncated = JOIN(JOIN(convert_, FLOATS), _rtz)(x);
     return AS(FLOATS, AS(WORDS, truncated) | (CAST(WORDS, CAST(DOUBLES, truncated) != x) & 1));
 }

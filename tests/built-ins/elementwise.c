@@ -113,6 +113,28 @@ static double error_of(const Case *c, Value got, Value wanted) {
     return fabsl(got - wanted) / ulp(type, wanted);
 }
 
+static bool is_denormal(const Type *type, Value x) {
+    return type && type->digits && x != 0 && fabsl(x) < ldexpl(1, type->least_exponent);
+}
+
+// The least error where a zero of either sign may stand for each denormal argument from `first` on, and
+// for a result that is denormal before rounding. A denormal that comes out counts as the zero it acts as.
+static double flushed_error_of(const Case *c, Value got, const Value *arguments, int first) {
+    if (first == 3) {
+        Value wanted = c->model(c, arguments[0], arguments[1], arguments[2]);
+        Value slack = c->result->digits ? fmax(c->limit, 0.5) * ulp(c->result, 0) : 0;
+        bool is_zero = got == 0 || is_denormal(c->result, got);
+        return is_zero && is_denormal(c->result, fabsl(wanted) - slack) ? 0 : error_of(c, got, wanted);
+    }
+    Value choice[3] = {arguments[0], arguments[1], arguments[2]};
+    double error = flushed_error_of(c, got, choice, first + 1);
+    for (int sign = -1; sign <= 1 && is_denormal(c->arguments[first], arguments[first]); sign += 2) {
+        choice[first] = copysignl(0, sign);
+        error = fmin(error, flushed_error_of(c, got, choice, first + 1));
+    }
+    return error;
+}
+
 static void check_case(const Case *c, Inputs inputs, const void *results) {
     double worst = -1;
     Value worst_row[5] = {0};
@@ -123,6 +145,8 @@ static void check_case(const Case *c, Inputs inputs, const void *results) {
         v[3] = element(c->result, results, row);
         v[4] = c->model(c, v[0], v[1], v[2]);
         double error = error_of(c, v[3], v[4]);
+        if (may_flush && error > c->limit)
+            error = flushed_error_of(c, v[3], v, 0);
         if (error > worst) {
             worst = error;
             memcpy(worst_row, v, sizeof v);

@@ -12,6 +12,7 @@ enum { REPORTED_FAILURES = 60 };
 int width, stride;
 const char *suffix;
 size_t samples;
+bool may_flush;
 static size_t checks, failures;
 
 bool expect(bool passed, const char *format, ...) {
@@ -59,6 +60,7 @@ int main(int count, char **arguments) {
         if (count == 4)
             return fputs(source, stdout) < 0;
         samples = strtoul(arguments[4], NULL, 10);
+        may_flush = strstr(arguments[5], "-cl-denorms-are-zero");
         build_program(source, arguments[5]);
         suites[i]->check();
         fprintf(stderr, "%zu of %zu checks failed\n", failures, checks);

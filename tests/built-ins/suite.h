@@ -22,6 +22,8 @@ extern const char *suffix;
 extern size_t samples;
 // Of the element-wise functions, only one in so many is baked and checked.
 extern int stride;
+// Whether the program is built with -cl-denorms-are-zero.
+extern bool may_flush;
 
 // Counts a check, and reports it if it failed.
 __attribute__((format(printf, 2, 3))) bool expect(bool passed, const char *format, ...);

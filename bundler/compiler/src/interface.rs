@@ -58,6 +58,8 @@ pub struct Settings {
     pub symbol_suffix: String,
     /// Never fuse a multiplication with an addition, so that every ISA gives the same bits.
     pub no_contract: bool,
+    /// The code will run in a mode that takes denormals for zero, where the processor has one.
+    pub denormals_are_zero: bool,
     /// Overrides the cost model. Width 1 does not vectorise at all.
     pub gang_width: Option<u32>,
     /// Names from [`crate::OPTIMISATIONS`] to switch off.

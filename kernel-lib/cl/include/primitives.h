@@ -22,6 +22,9 @@ PRIMITIVE int __clbake_has_fma(void);             // llvm.fma
 PRIMITIVE int __clbake_has_rounding(void);        // llvm.floor, ceil, trunc and rint
 PRIMITIVE int __clbake_has_half_conversion(void); // fpext and fptrunc between half and float
 
+// Whether arithmetic may take denormals for zero, by the ISA's nature or the build options.
+PRIMITIVE int __clbake_may_flush(void);
+
 // The identity: an image gives the address of its descriptor, and a sampler its bits.
 #define UNWRAP(type) PRIMITIVE __attribute__((overloadable)) global const void *__clbake_unwrap(type);
 #define UNWRAP_IMAGE(type) UNWRAP(read_only type) UNWRAP(write_only type)

@@ -28,17 +28,33 @@ HELPER Division divide(S a, S b) {
     return divide_once(a, b);
 }
 
-BUILTIN S fmod(S x, S y) { return COPYSIGN(divide(ABS(x), ABS(y)).rest, x); }
+// Magnitudes with the same quotient modulo 128, and a remainder that is `scale` times as large.
+typedef struct {
+    S a, b, scale;
+} Operands;
+
+// Under a tiny divisor, a remainder on the way may be denormal where the last one is not.
+HELPER Operands clear_of_denormals(S x, S y) {
+    S a = ABS(x), b = ABS(y);
+    if (__clbake_may_flush() && RARELY(b < LEAST_NORMAL * ALL_INTEGERS))
+        return (Operands){divide(a, b * ALL_INTEGERS).rest * ALL_INTEGERS, b * ALL_INTEGERS, ALL_INTEGERS};
+    return (Operands){a, b, 1};
+}
+
+BUILTIN S fmod(S x, S y) {
+    Operands operands = clear_of_denormals(x, y);
+    return COPYSIGN(divide(operands.a, operands.b).rest / operands.scale, x);
+}
 
 BUILTIN S remquo(S x, S y, private int *quotient) {
-    S b = ABS(y);
-    Division division = divide(ABS(x), b);
+    Operands operands = clear_of_denormals(x, y);
+    Division division = divide(operands.a, operands.b);
     int count = BITS_OF(division.quotient + ALL_INTEGERS);
-    S rest = division.rest, other = b - rest;
+    S rest = division.rest, other = operands.b - rest;
     bool round_up = (rest > other) | ((rest == other) & count);
     count = rest == rest ? (count + round_up) & 127 : 0;
     *quotient = (AS(I, x) ^ AS(I, y)) < 0 ? -count : count;
-    return times_sign(round_up ? -other : rest, x);
+    return times_sign((round_up ? -other : rest) / operands.scale, x);
 }
 
 BUILTIN S remainder(S x, S y) {

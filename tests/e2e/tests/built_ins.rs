@@ -11,6 +11,7 @@ use clbake_e2e::{Run, Sandbox, repository};
 
 const FUSED: &str = "x86-64-v3";
 const PLAIN: &str = "x86-64-v1";
+const FLUSH: &str = "-cl-denorms-are-zero";
 const ALL_WIDTHS: &[u32] = &[1, 2, 3, 4, 8, 16];
 
 static HOST: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -26,8 +27,7 @@ static HOST: LazyLock<PathBuf> = LazyLock::new(|| {
     host
 });
 
-fn run(suite: &str, device: &str, width: u32, stride: u32, samples: u32) {
-    let options = if suite == "version3" { "-cl-std=CL3.0" } else { "" };
+fn run(suite: &str, options: &str, device: &str, width: u32, stride: u32, samples: u32) {
     let sandbox = Sandbox::new();
     let host = || {
         let mut host = sandbox.command(&*HOST);
@@ -49,20 +49,31 @@ fn run(suite: &str, device: &str, width: u32, stride: u32, samples: u32) {
 }
 
 /// Runs the `quick` choices of device, width and stride, or else every one of `widths` on both devices.
-fn check(suite: &str, widths: &[u32], quick: &[(&str, u32, u32)]) {
+fn check_with(suite: &str, options: &str, widths: &[u32], quick: &[(&str, u32, u32)]) {
     if env::var_os("CLBAKE_BUILT_INS").is_some_and(|choice| choice == "all") {
         for &width in widths {
             let samples = if width == 1 && suite == "math" { 300_000 } else { 20_000 };
-            [FUSED, PLAIN].iter().for_each(|device| run(suite, device, width, 1, samples));
+            [FUSED, PLAIN].iter().for_each(|device| run(suite, options, device, width, 1, samples));
         }
     } else {
-        quick.iter().for_each(|&(device, width, stride)| run(suite, device, width, stride, 10_000));
+        quick.iter().for_each(|&(device, width, stride)| run(suite, options, device, width, stride, 10_000));
     }
+}
+
+fn check(suite: &str, widths: &[u32], quick: &[(&str, u32, u32)]) {
+    check_with(suite, "", widths, quick);
 }
 
 #[test]
 fn real_functions_are_within_their_limits() {
     check("math", ALL_WIDTHS, &[(FUSED, 1, 1), (PLAIN, 1, 1), (FUSED, 8, 5)]);
+}
+
+#[test]
+fn flushed_denormals_act_as_zeros_and_spoil_no_other_result() {
+    check_with("math", FLUSH, &[1, 4], &[(FUSED, 1, 1)]);
+    // This stride reaches `vload_half`, and `vstore_half_rtp` of a double.
+    check_with("conversion", FLUSH, &[1, 4], &[(PLAIN, 1, 9)]);
 }
 
 #[test]
@@ -92,5 +103,5 @@ fn images_match_the_specification_in_every_format_and_mode() {
 
 #[test]
 fn the_additions_of_opencl_c_3_work() {
-    check("version3", &[1], &[(FUSED, 1, 1)]);
+    check_with("version3", "-cl-std=CL3.0", &[1], &[(FUSED, 1, 1)]);
 }

@@ -7,7 +7,7 @@ use crate::{Settings, Target};
 
 pub fn pin_meaning(module: &Module, target: &Target, settings: &Settings) {
     for function in module.functions().into_iter().filter(|function| !function.is_intrinsic()) {
-        reset_attributes(function, target);
+        reset_attributes(function, target, settings);
         for instruction in function.instructions() {
             if settings.no_contract {
                 instruction.forbid_value_changes();
@@ -22,7 +22,11 @@ pub fn pin_meaning(module: &Module, target: &Target, settings: &Settings) {
     }
 }
 
-fn reset_attributes(function: Function, target: &Target) {
+fn may_flush(target: &Target, settings: &Settings) -> bool {
+    settings.denormals_are_zero || target.isa.flushes_denormals
+}
+
+fn reset_attributes(function: Function, target: &Target, settings: &Settings) {
     function.use_c_calling_convention();
     for name in ["noinline", "optnone", "optsize", "minsize"] {
         function.remove_attribute(Place::Function, name);
@@ -34,6 +38,8 @@ fn reset_attributes(function: Function, target: &Target) {
             function.remove_attribute(Place::Param(param), "align");
         }
     }
+    // Told nothing, LLVM turns some comparisons into tests of bits, which then disagree with the rest.
+    function.set_option("denormal-fp-math", if may_flush(target, settings) { "dynamic" } else { "ieee" });
     function.set_option("frame-pointer", "none");
     function.set_option("no-builtins", "");
     function.set_option("target-cpu", &target.cpu);
@@ -55,6 +61,7 @@ fn pin_call(call: Value, target: &Target, settings: &Settings) {
         Some("__clbake_has_fma") => constant(target.isa.fma),
         Some("__clbake_has_rounding") => constant(target.isa.rounding),
         Some("__clbake_has_half_conversion") => constant(target.isa.half_conversion),
+        Some("__clbake_may_flush") => constant(may_flush(target, settings)),
         _ => return,
     };
     call.replace_and_erase(settled);
