@@ -169,9 +169,10 @@ impl Toolchain<'_> {
         if target.contains("-none-") {
             build.env("CARGO_PROFILE_RUNTIME_OPT_LEVEL", "z");
         }
-        let mut sources = self.rustlib.join("src/rust/library");
+        let (mut sources, mut flags) = (self.rustlib.join("src/rust/library"), Vec::new());
         if let Some(library) = self.library {
-            // Cargo hashes a package's path into its symbols, unless that path is in the workspace.
+            // Cargo hashes the library's path into its symbols, unless that path is in the sysroot.
+            flags.push(format!("--sysroot={}", workspace.display()));
             sources = workspace.join("library");
             if sources.is_symlink() {
                 fs_err::remove_file(&sources)?;
@@ -186,7 +187,8 @@ impl Toolchain<'_> {
         names.push((sources, format!("/rustc/{}/library", commit.unwrap_or_default())));
         let remap =
             |(folder, name): &(PathBuf, _)| format!("--remap-path-prefix={}={name}", folder.display());
-        build.env("CARGO_ENCODED_RUSTFLAGS", names.iter().map(remap).collect::<Vec<_>>().join("\x1f"));
+        flags.extend(names.iter().map(remap));
+        build.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         tools::run(&mut build).with_context(|| format!("cannot build the runtime for {target}"))?;
         Ok(format!("target/{target}/runtime/libclbake_staticlib.a"))
     }
