@@ -174,6 +174,7 @@ impl<'a> Layout<'a> {
         });
         bundle::Code {
             function,
+            image: &[],
             symbol: &code.symbol,
             code_bytes: footprint.code_bytes.try_into().unwrap_or(u32::MAX),
             stack_bytes: footprint.stack_bytes.try_into().unwrap_or(u32::MAX),
@@ -281,6 +282,7 @@ impl<'a> DeviceText<'a> {
             max_write_images: with_images(limits.max_write_images),
             max_samplers: with_images(limits.max_samplers),
             variants: writer.list(&variants),
+            driver: List::default(),
         }
     }
 }

@@ -3,6 +3,7 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::alloc::Layout;
+use core::fmt::{self, Display, Write};
 use core::hint::assert_unchecked;
 
 use crate::error::{Error, Result};
@@ -81,4 +82,16 @@ pub fn boxed<T>(value: T) -> Result<Box<T>> {
         place.write(value);
         Ok(Box::from_raw(place))
     }
+}
+
+pub fn text_of(value: &dyn Display) -> Result<Vec<u8>> {
+    struct Text(Vec<u8>);
+    impl Write for Text {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            self.0.try_extend(text.as_bytes()).map_err(|_| fmt::Error)
+        }
+    }
+    let mut text = Text(Vec::new());
+    write!(text, "{value}").map_err(|_| Error::OutOfHostMemory)?;
+    Ok(text.0)
 }

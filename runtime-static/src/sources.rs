@@ -29,6 +29,10 @@ pub const FILES: &[(&str, &str)] = {
         "src/device/cpu/bare/mod.rs" "src/device/cpu/bare/pool.rs" "src/device/cpu/bare/runner.rs"
         "src/device/cpu/bare/team.rs" "src/os/bare/board.rs" "src/os/bare/io.rs" "src/os/bare/memory.rs"
         "src/os/bare/mod.rs" "src/os/bare/sync.rs"
+        "src/core/kernel/remote.rs" "src/core/offload/copies.rs" "src/core/offload/holders.rs"
+        "src/core/offload/launch.rs" "src/core/offload/mod.rs" "src/core/offload/room.rs" "src/core/offload/station.rs"
+        "src/device/accelerator/heap.rs" "src/device/accelerator/launch.rs" "src/device/accelerator/memory.rs"
+        "src/device/accelerator/mod.rs" "src/device/accelerator/services.rs" "src/device/cpu/printf/records.rs"
         "src/sources.rs" "src/sync.rs" "include/clbake.h" "include/clbake_driver.h" "staticlib/lib.rs"
     )
 };

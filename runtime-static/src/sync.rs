@@ -131,3 +131,37 @@ impl Signal {
         self.sleepers.store(0, SeqCst);
     }
 }
+
+/// A value behind a lock of its own, for long sections. Threads get it in the order that they came.
+#[cfg(feature = "drivers")]
+pub struct Turns<T> {
+    tickets: AtomicU32,
+    served: Signal,
+    value: UnsafeCell<T>,
+}
+
+#[cfg(feature = "drivers")]
+// SAFETY: `with` gives the value to one thread at a time.
+unsafe impl<T: Send> Sync for Turns<T> {}
+
+#[cfg(feature = "drivers")]
+impl<T> Turns<T> {
+    pub const fn new(value: T) -> Self {
+        Self { tickets: AtomicU32::new(0), served: Signal::new(), value: UnsafeCell::new(value) }
+    }
+
+    pub fn with<R>(&self, action: impl FnOnce(&mut T) -> R) -> R {
+        let ticket = self.tickets.fetch_add(1, SeqCst);
+        while let Some(seen) = Some(self.served.count()).filter(|&seen| seen != ticket) {
+            self.served.sleep(seen);
+        }
+        // SAFETY: it is this thread's turn, and the lock is not re-entrant.
+        let result = action(unsafe { &mut *self.value.get() });
+        self.served.raise();
+        result
+    }
+
+    pub fn get_mut(&mut self) -> &mut T {
+        self.value.get_mut()
+    }
+}

@@ -99,6 +99,20 @@ pub mod printf_kind {
     pub const POINTER: u8 = 2;
 }
 
+/// On a device with a driver, kernels print into a buffer whose address is their last argument.
+///
+/// It is 32-bit words: a header, then records. A record is its length in bytes, then the format and
+/// each argument as a field. A field is a word, and then its value padded to whole words. The word's
+/// bytes are those of a [`PrintfArg`]; or else [`print_buffer::STRING`] and a length that counts the NUL.
+pub mod print_buffer {
+    /// The offset of the word that says where the next record goes.
+    pub const END: usize = 0;
+    /// The offset of the word that holds the buffer's size. A record that would not fit has length 0.
+    pub const CAPACITY: usize = 4;
+    pub const HEADER_BYTES: usize = 8;
+    pub const STRING: u8 = 3;
+}
+
 /// An image as kernel-lib reads it. Sizes that the image's type lacks are 1.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]

@@ -48,7 +48,7 @@ record! {
 record! {
     /// Something that the bundle was made from.
     pub struct Input<'a> {
-        /// `source`, `header`, `device`, `runtime`, `code` or `section`.
+        /// `source`, `header`, `device`, `runtime`, `code`, `driver`, `blob` or `section`.
         pub kind: &'a str,
         pub name: &'a str,
         pub digest: Digest,
@@ -100,6 +100,43 @@ record! {
         pub max_samplers: u32,
         /// Best first. The runtime takes the first that the processor can run.
         pub variants: List<'a, Variant<'a>>,
+        /// One, or none for a device that is the application's own processor.
+        pub driver: List<'a, Driver<'a>>,
+    }
+}
+
+record! {
+    /// What the runtime and a driver must know of a device with memory of its own.
+    pub struct Driver<'a> {
+        pub name: &'a str,
+        /// For [`crate::linked::Linked::address`].
+        pub table: u32,
+        pub settings: List<'a, Setting<'a>>,
+        pub blobs: List<'a, Blob<'a>>,
+        /// Where each work-item is a hardware thread, how many run in step; or else 0.
+        pub lockstep: u32,
+        /// 0 for none.
+        pub time_limit_ms: u32,
+        pub built_in_kernels: List<'a, Kernel<'a>>,
+    }
+}
+
+record! {
+    pub struct Setting<'a> {
+        pub key: &'a str,
+        /// With a final NUL.
+        pub value: &'a str,
+    }
+}
+
+record! {
+    /// Firmware, a bitstream or the like.
+    pub struct Blob<'a> {
+        pub name: &'a str,
+        pub digest: Digest,
+        pub bytes: u64,
+        /// Empty for one that stays outside the bundle.
+        pub data: &'a [u8],
     }
 }
 
@@ -263,8 +300,10 @@ choice! {
 record! {
     /// What a launcher must know of one variant's code for a kernel.
     pub struct Code<'a> {
-        /// For [`crate::linked::Linked::function`].
+        /// For [`crate::linked::Linked::function`]; or with a driver, [`crate::driver::Launch::entry`].
         pub function: u32,
+        /// What a driver loads.
+        pub image: &'a [u8],
         pub symbol: &'a str,
         /// Of the kernel's own functions, as is `stack_bytes`.
         pub code_bytes: u32,

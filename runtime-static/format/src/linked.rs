@@ -13,6 +13,8 @@ pub const BUNDLE_SYMBOL_PREFIX: &str = "clbake_bundle_";
 pub const DEFAULT_SYMBOL: &str = "clbake_default_bundle_abi_1";
 /// The runtime defines this and each bundle refers to it, so that another version does not link.
 pub const RUNTIME_SYMBOL: &str = "clbake_runtime_abi_1";
+/// Stands for that in a bundle with drivers, since only some runtimes can run those.
+pub const DRIVERS_SYMBOL: &str = "clbake_runtime_with_drivers_abi_1";
 /// The runtime's formatter, where there is no operating system.
 pub const PRINTF_SYMBOL: &str = "clbake_printf";
 
@@ -62,10 +64,15 @@ pub struct Linked {
 }
 
 impl Linked {
+    /// The address of a kernel, or of the table that [`crate::bundle::Driver::table`] stands for.
+    pub fn address(&self, index: u32) -> Option<*const u8> {
+        self.functions.get(index as usize).map(Relative::address)
+    }
+
     /// The function that [`crate::bundle::Code::function`] stands for.
     pub fn function(&self, index: u32) -> Option<KernelFn> {
-        let address = self.functions.get(index as usize)?.address();
-        // SAFETY: the bundler lists only kernels here, and every kernel has this signature.
+        let address = self.address(index)?;
+        // SAFETY: the bundler gives such numbers only to kernels, and every kernel has this signature.
         Some(unsafe { core::mem::transmute::<*const u8, KernelFn>(address) })
     }
 }

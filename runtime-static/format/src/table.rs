@@ -95,18 +95,44 @@ impl<'a, T: Field<'a> + Default> Field<'a> for Option<T> {
     }
 }
 
-impl<'a> Field<'a> for &'a str {
+/// Where a slice of bytes starts, counted from the start of the bundle.
+pub const SLICE_ALIGN: usize = 16;
+
+impl<'a> Field<'a> for &'a [u8] {
     const BYTES: usize = List::<u8>::BYTES;
 
     #[inline(never)]
     fn read(bundle: &'a [u8], at: &mut usize) -> Self {
         let list = List::<u8>::read(bundle, at);
-        let bytes = bundle.get(list.offset as usize..).and_then(|rest| rest.get(..list.len()));
+        bundle.get(list.offset as usize..).and_then(|rest| rest.get(..list.len())).unwrap_or_default()
+    }
+
+    fn write(&self, record: &mut Vec<u8>, writer: &mut Writer) {
+        let is_aligned = |offset: &u32| (*offset as usize).is_multiple_of(SLICE_ALIGN);
+        let offset =
+            if self.is_empty() { Some(0) } else { writer.stored.get(*self).copied().filter(is_aligned) };
+        let offset = offset.unwrap_or_else(|| {
+            let start = writer.bytes.len().next_multiple_of(SLICE_ALIGN);
+            writer.bytes.resize(start, 0);
+            writer.bytes.extend_from_slice(self);
+            writer.stored.insert(self.to_vec(), start as u32);
+            start as u32
+        });
+        List::<u8> { offset, len: self.len() as u32, ..List::default() }.write(record, writer);
+    }
+}
+
+impl<'a> Field<'a> for &'a str {
+    const BYTES: usize = List::<u8>::BYTES;
+
+    #[inline(never)]
+    fn read(bundle: &'a [u8], at: &mut usize) -> Self {
+        let bytes = <&[u8]>::read(bundle, at);
         if cfg!(target_os = "none") {
             // SAFETY: there the only bundles are the linked ones, whose strings a `Writer` wrote.
-            return unsafe { str::from_utf8_unchecked(bytes.unwrap_or_default()) };
+            return unsafe { str::from_utf8_unchecked(bytes) };
         }
-        bytes.and_then(|bytes| str::from_utf8(bytes).ok()).unwrap_or_default()
+        str::from_utf8(bytes).unwrap_or_default()
     }
 
     fn write(&self, record: &mut Vec<u8>, writer: &mut Writer) {

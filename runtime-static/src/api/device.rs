@@ -61,7 +61,14 @@ fn uint_answer(device: &Device, name: u32) -> Option<u32> {
         cl::DEVICE_GLOBAL_MEM_CACHE_TYPE => cl::READ_WRITE_CACHE * u32::from(info.cache_bytes != 0),
         cl::DEVICE_GLOBAL_MEM_CACHELINE_SIZE => info.cache_line_bytes,
         cl::DEVICE_MAX_CONSTANT_ARGS => info.max_constant_args,
-        cl::DEVICE_LOCAL_MEM_TYPE => cl::GLOBAL,
+        cl::DEVICE_LOCAL_MEM_TYPE => {
+            if device.lockstep() == 0 {
+                cl::GLOBAL
+            } else {
+                cl::LOCAL
+            }
+        }
+        cl::DEVICE_HOST_UNIFIED_MEMORY => info.driver.is_empty().into(),
         cl::DEVICE_AVAILABLE => device.is_available().into(),
         cl::DEVICE_NUMERIC_VERSION => version(3, 0),
         cl::DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => {
@@ -70,7 +77,6 @@ fn uint_answer(device: &Device, name: u32) -> Option<u32> {
         cl::DEVICE_ENDIAN_LITTLE
         | cl::DEVICE_COMPILER_AVAILABLE
         | cl::DEVICE_LINKER_AVAILABLE
-        | cl::DEVICE_HOST_UNIFIED_MEMORY
         | cl::DEVICE_PREFERRED_INTEROP_USER_SYNC
         | cl::DEVICE_REFERENCE_COUNT => 1,
         cl::DEVICE_PREFERRED_VECTOR_WIDTH_HALF

@@ -5,9 +5,10 @@ use alloc::boxed::Box;
 use super::pointer::{In, Out};
 use crate::core::command::Command;
 use crate::core::event::Event;
-use crate::core::memory::Memory;
+use crate::core::memory::{Access, Memory};
 use crate::core::object::{Handle, Ref};
 use crate::core::queue::Queue;
+use crate::core::rect::Rect;
 use crate::core::schedule;
 use crate::error::{Error, Result, require};
 use crate::fallible::TryGrow;
@@ -41,9 +42,27 @@ impl Order {
         Ok(memory)
     }
 
-    pub fn submit(self, command_type: u32) -> Result {
+    /// Says what the command does with a box of bytes, for devices with memory of their own.
+    #[cfg_attr(not(feature = "drivers"), expect(unused_variables))]
+    pub fn note(&mut self, memory: &Ref<Memory>, rect: &Rect, access: Access) -> Result {
+        #[cfg(feature = "drivers")]
+        self.command.needs.add(memory, rect, access)?;
+        Ok(())
+    }
+
+    #[cfg_attr(not(feature = "drivers"), expect(unused_mut))]
+    pub fn submit(mut self, command_type: u32) -> Result {
+        #[cfg(feature = "drivers")]
+        {
+            self.command.needs.is_unwatched = !self.blocking && self.event.is_null();
+        }
         let event = schedule::enqueue(self.queue, command_type, self.command, self.blocking)?;
-        require(!(self.blocking && event.has_failed()), Error::ExecStatusErrorForEventsInWaitList)?;
+        if self.blocking {
+            let untold = event.queue().map_or(Ok(()), |queue| queue.take_untold_failure());
+            let is_own_fault = cfg!(feature = "drivers") && event.status() == Error::OutOfResources as i32;
+            require(!is_own_fault, Error::OutOfResources)?;
+            require(!event.has_failed(), Error::ExecStatusErrorForEventsInWaitList).and(untold)?;
+        }
         if !self.event.is_null() {
             self.event.set(event.into_handle());
         }

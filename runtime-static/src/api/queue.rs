@@ -132,7 +132,12 @@ pub extern "C" fn clFlush(queue: Handle<Queue>) -> Status {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn clFinish(queue: Handle<Queue>) -> Status {
-    code(queue.get().and_then(schedule::finish))
+    status(|| {
+        let queue = queue.get()?;
+        let kept = cfg!(feature = "drivers").then(|| queue.clone());
+        schedule::finish(queue)?;
+        kept.map_or(Ok(()), |queue| queue.take_untold_failure())
+    })
 }
 
 #[unsafe(no_mangle)]

@@ -24,6 +24,8 @@ pub struct Command {
     pub kernel: Option<Ref<Kernel>>,
     /// The argument block of a launch.
     pub arguments: Vec<u8>,
+    #[cfg(feature = "drivers")]
+    pub needs: super::offload::Needs,
     pub(super) effort: Effort,
     /// The units that have run.
     pub(super) progress: usize,
@@ -50,6 +52,8 @@ impl Command {
     pub fn recycle(mut self: Box<Self>) {
         self.work = Work::Nothing;
         self.wait_list.clear();
+        #[cfg(feature = "drivers")]
+        self.needs.clear();
         self.memory.clear();
         self.kernel = None;
         self.arguments.clear();

@@ -3,6 +3,8 @@
 use alloc::vec::Vec;
 
 use super::object::{Destructors, Handle, Ref, object};
+#[cfg(feature = "drivers")]
+use super::offload::Attachment;
 use super::platform::Device;
 use crate::error::{Error, Result, require};
 
@@ -13,6 +15,9 @@ pub struct Context {
     /// The largest buffer that any of the devices takes.
     pub max_allocation_bytes: usize,
     pub destructors: Destructors<Self>,
+    /// One for each device with memory of its own.
+    #[cfg(feature = "drivers")]
+    pub attachments: Vec<Attachment>,
 }
 object!(Context, InvalidContext);
 
@@ -21,7 +26,16 @@ impl Context {
         devices.iter().try_for_each(|device| device.require_available())?;
         let largest = devices.iter().map(|device| device.max_allocation_bytes()).max();
         let max_allocation_bytes = largest.ok_or(Error::DeviceNotFound)? as usize;
-        Ref::new(Self { devices, properties, max_allocation_bytes, destructors: Destructors::new() })
+        Ref::new(Self {
+            #[cfg(feature = "drivers")]
+            attachments: crate::fallible::collect(
+                devices.iter().filter_map(|device| device.station).map(Attachment::new),
+            )?,
+            devices,
+            properties,
+            max_allocation_bytes,
+            destructors: Destructors::new(),
+        })
     }
 
     pub fn device(&self, handle: Handle<Device>) -> Result<Ref<Device>> {

@@ -14,5 +14,7 @@ pub fn prepare() {
 
 extern "C" fn resume_in_child() {
     sync::release_all();
+    #[cfg(feature = "drivers")]
+    crate::device::accelerator::PROCESS.fetch_add(1, Relaxed);
     schedule::reset_after_fork();
 }

@@ -136,6 +136,8 @@ pub enum Choice {
     WantedBy(Waiter),
     /// Those with nothing to run.
     Instant,
+    #[cfg(feature = "drivers")]
+    On(&'static super::offload::Station),
 }
 
 impl Graph {
@@ -146,7 +148,9 @@ impl Graph {
     }
 
     fn set_status(&mut self, event: &Event, status: i32) {
-        if event.is_profiled {
+        // A device may have timed the command itself.
+        let is_timed = |graph: &mut Self| cfg!(feature = "drivers") && graph.node(event).times_ns[3] != 0;
+        if event.is_profiled && !is_timed(self) {
             self.node(event).times_ns[(cl::QUEUED - status.max(cl::COMPLETE)) as usize] = os::now_ns();
         }
         event.status.store(status, Release);
@@ -248,6 +252,14 @@ impl Graph {
             Choice::Instant => self.is_instant(&link).then_some(())?,
             Choice::WantedBy(waiter) => {
                 while self.node(&link).wanted_by != waiter {
+                    (previous, link) = (Some(link), self.node(&link).next?);
+                }
+            }
+            #[cfg(feature = "drivers")]
+            Choice::On(station) => {
+                let is_there =
+                    |queue: &Ref<Queue>| queue.device.station.is_some_and(|own| core::ptr::eq(own, station));
+                while !link.queue().is_some_and(is_there) {
                     (previous, link) = (Some(link), self.node(&link).next?);
                 }
             }
@@ -400,6 +412,11 @@ impl Graph {
         let callbacks = &mut self.node(event).callbacks;
         let (index, earliest) = callbacks.iter().enumerate().min_by_key(|(_, callback)| -callback.trigger)?;
         (earliest.trigger >= event.status()).then(|| callbacks.remove(index))
+    }
+
+    #[cfg(feature = "drivers")]
+    pub fn set_run_times(&mut self, event: &Event, start_ns: u64, end_ns: u64) {
+        self.node(event).times_ns[2..].copy_from_slice(&[start_ns, end_ns]);
     }
 
     pub fn times_ns(&mut self, event: &Event) -> [u64; 4] {

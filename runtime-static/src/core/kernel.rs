@@ -1,5 +1,8 @@
 //! Kernels: their arguments, and the making of a launch.
 
+#[cfg(feature = "drivers")]
+mod remote;
+
 use alloc::vec::Vec;
 use core::sync::atomic::AtomicU32;
 
@@ -48,7 +51,10 @@ impl Drop for Attachment {
 /// A kernel's code for one device.
 pub struct Executable {
     pub code: Code<'static>,
-    function: KernelFn,
+    /// None on a device with a driver.
+    function: Option<KernelFn>,
+    #[cfg(feature = "drivers")]
+    entry: Option<super::offload::Entry>,
     flushes_denormals: bool,
     #[cfg(feature = "record")]
     program_id: clbake_format::Digest,
@@ -87,16 +93,35 @@ pub struct NdRange {
     pub local: Option<[usize; 3]>,
 }
 
+impl NdRange {
+    /// With no local size chosen yet.
+    fn geometry(&self) -> Geometry {
+        Geometry {
+            global_offset: self.offset,
+            global_size: self.global,
+            local_size: [1; 3],
+            num_groups: self.global,
+            work_dim: self.dimensions,
+            flags: 0,
+        }
+    }
+}
+
 impl Kernel {
     /// `place` is where in the program to look first.
     pub fn new(program: &Ref<Program>, name: &[u8], place: usize) -> Result<Ref<Self>> {
         let (attachment, found) = Attachment::new(program)?;
         let named = |found: &Found| find_kernel(found, name, place);
         let info = found.iter().flatten().find_map(named).ok_or(Error::InvalidKernelName)?;
+        // Values are kept in the CPU's layout if there is one, so that its launches only copy them.
+        #[cfg(feature = "drivers")]
+        let info = (found.iter().zip(&program.devices).filter(|(_, device)| device.station.is_none()))
+            .find_map(|(found, _)| named(found.as_ref()?))
+            .unwrap_or(info);
         let executables = collect(found.iter().zip(&program.devices).map(|(found, device)| {
             let Some(found) = found else { return Ok(None) };
-            let kernel = named(found).filter(|kernel| same_parameters(kernel, &info));
-            Ok(Executable::load(device, found, &kernel.ok_or(Error::InvalidKernelDefinition)?))
+            let kernel = named(found).filter(|kernel| same_parameters(device, kernel, &info));
+            Executable::load(device, found, &kernel.ok_or(Error::InvalidKernelDefinition)?)
         }))?;
         let args = collect(info.args.iter().map(Ok))?;
         let block = filled(0, info.arg_block_bytes as usize)?;
@@ -132,7 +157,10 @@ impl Kernel {
             };
             values.bindings[index] = match argument {
                 Argument::Bytes(bytes) => in_block(bytes),
-                Argument::Word(word) => in_block(&word.to_ne_bytes()),
+                Argument::Word(word) => {
+                    // A device's words may be narrower than the host's.
+                    in_block(&word.to_le_bytes()[..size_of::<usize>().min(self.args[index].bytes as usize)])
+                }
                 Argument::LocalBytes(bytes) => Binding::Local(*bytes),
                 Argument::Memory(memory) => Binding::Memory(memory.downgrade()),
             }
@@ -166,6 +194,12 @@ impl Kernel {
         let executable = kernel.executable(device)?;
         let code = &executable.code;
         command.memory.try_reserve(kernel.args.len())?;
+        #[cfg(feature = "drivers")]
+        if let Some(entry) = &executable.entry {
+            remote::prepare(&kernel, device, code, entry, range, command)?;
+            command.kernel = Some(kernel);
+            return Ok(());
+        }
         let bound = kernel.values.with(|values| values.bind(&kernel.args, device, code, command))?;
         let local = kernel.check_local_size(device, code, range)?;
         if range.global.contains(&0) {
@@ -174,14 +208,11 @@ impl Kernel {
         #[cfg(feature = "record")]
         range.local.inspect(|&local| crate::record::launched(&executable.program_id, local));
         let wants_disjoint = code.launch_flags as usize & abi::launch::DISJOINT_BUFFERS != 0;
-        let mut geometry = Geometry {
-            global_offset: range.offset,
-            global_size: range.global,
-            local_size: [1; 3],
-            num_groups: range.global,
-            work_dim: range.dimensions,
-            flags: 0,
-        };
+        let mut geometry = range.geometry();
+        #[cfg(feature = "drivers")]
+        for (index, memory) in command.memory.iter().enumerate() {
+            command.needs.add_whole(memory, remote::access(index < bound.writable), 0)?;
+        }
         if wants_disjoint && are_disjoint(&command.memory, bound.writable) {
             geometry.flags |= abi::launch::DISJOINT_BUFFERS;
         }
@@ -191,7 +222,7 @@ impl Kernel {
         let scratch_bytes = bound.scratch_bytes + if is_scalar { 0 } else { abi::SCRATCH_SLACK };
         Runner::reserve(scratch_bytes)?;
         command.work = Work::Launch(Launch {
-            function: executable.function,
+            function: executable.function.ok_or(Error::InvalidProgramExecutable)?,
             arguments: command.arguments.as_ptr(),
             geometry,
             scratch_bytes,
@@ -205,17 +236,23 @@ impl Kernel {
 }
 
 impl Executable {
-    fn load(device: &Device, found: &Found, kernel: &bundle::Kernel<'static>) -> Option<Self> {
-        let variant = device.driver.choose_variant(&found.bundle.bundle.devices.get(found.device)?)?;
-        let code = kernel.code.get(variant)?;
-        Some(Self {
+    fn load(device: &Device, found: &Found, kernel: &bundle::Kernel<'static>) -> Result<Option<Self>> {
+        let variant =
+            found.bundle.bundle.devices.get(found.device).and_then(|own| device.driver.choose_variant(&own));
+        let Some(code) = variant.and_then(|variant| kernel.code.get(variant)) else { return Ok(None) };
+        Ok(Some(Self {
             code,
-            function: found.bundle.function(code.function)?,
+            function: found.bundle.function(code.function).filter(|_| device.info.driver.is_empty()),
+            #[cfg(feature = "drivers")]
+            entry: device
+                .station
+                .map(|_| super::offload::Entry::new(&device.info, kernel, code))
+                .transpose()?,
             flushes_denormals: found.flushes_denormals,
             #[cfg(feature = "record")]
             program_id: found.token.id,
             item_ps: AtomicU32::new(0),
-        })
+        }))
     }
 }
 
@@ -279,8 +316,12 @@ fn store(block: &mut [u8], arg: &Arg, value: &[u8]) {
     block[arg.offset as usize..][..value.len()].copy_from_slice(value);
 }
 
-fn same_parameters(first: &bundle::Kernel, second: &bundle::Kernel) -> bool {
-    let shape = |arg: Arg| (arg.kind, arg.offset, arg.bytes, arg.may_write);
+/// Whether one list of values suits both. A device with a driver has a layout of its own.
+fn same_parameters(device: &Device, first: &bundle::Kernel, second: &bundle::Kernel) -> bool {
+    let shape = |arg: Arg| match cfg!(feature = "drivers") && !device.info.driver.is_empty() {
+        true => (arg.kind, 0, if arg.kind == ArgKind::Value { arg.bytes } else { 0 }, false),
+        false => (arg.kind, arg.offset, arg.bytes, arg.may_write),
+    };
     first.args.iter().map(shape).eq(second.args.iter().map(shape))
         && first.required_local_size == second.required_local_size
 }

@@ -1,7 +1,6 @@
 //! Finding a program in the linked bundles, and reporting a miss.
 
 use alloc::vec::Vec;
-use core::fmt::{self, Display, Write};
 use core::slice;
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -15,7 +14,7 @@ use clbake_format::token::Token;
 
 use super::platform::{Device, Platform};
 use crate::error::{Error, Result, require};
-use crate::fallible::{TryGrow, concat, copy_of};
+use crate::fallible::{concat, copy_of, text_of};
 use crate::os;
 
 /// A program in a bundle, for one device.
@@ -123,16 +122,4 @@ pub fn save(folder: &[u8], files: &[(impl AsRef<str>, Vec<u8>)]) -> Option<()> {
     files.iter().try_for_each(|(path, contents)| {
         os::replace_file(&concat(&[folder, b"/", path.as_ref().as_bytes()]).ok()?, contents)
     })
-}
-
-pub fn text_of(value: &dyn Display) -> Result<Vec<u8>> {
-    struct Text(Vec<u8>);
-    impl Write for Text {
-        fn write_str(&mut self, text: &str) -> fmt::Result {
-            self.0.try_extend(text.as_bytes()).map_err(|_| fmt::Error)
-        }
-    }
-    let mut text = Text(Vec::new());
-    write!(text, "{value}").map_err(|_| Error::OutOfHostMemory)?;
-    Ok(text.0)
 }

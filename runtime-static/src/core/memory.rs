@@ -1,4 +1,4 @@
-//! Buffers, sub-buffers and the storage of images. All are used in place, by host and device alike.
+//! Buffers, sub-buffers and the storage of images. The host and the CPU use them in place.
 
 use alloc::vec::Vec;
 
@@ -24,10 +24,22 @@ pub struct Memory {
     /// It was created with a property list, which can only be empty.
     pub has_property_list: bool,
     pub destructors: Destructors<Self>,
+    /// Unused in a part of another object.
+    #[cfg(feature = "drivers")]
+    pub copies: super::offload::Copies,
     /// The addresses that are mapped, once for each time.
     mappings: Locked<Vec<usize>>,
 }
 object!(Memory, InvalidMemObject);
+
+/// What a command does with some bytes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Read,
+    Update,
+    /// Writes every byte, and reads none.
+    Replace,
+}
 
 pub enum Storage {
     Own(BufferMemory),
@@ -75,6 +87,8 @@ impl Memory {
             image: None,
             has_property_list: false,
             destructors: Destructors::new(),
+            #[cfg(feature = "drivers")]
+            copies: super::offload::Copies::new(flags),
             mappings: Locked::new(Domain::Objects, Vec::new()),
         }
     }
@@ -119,6 +133,8 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
+        #[cfg(feature = "drivers")]
+        self.copies.release();
         let handle = Handle::of(self);
         self.destructors.run(handle);
     }

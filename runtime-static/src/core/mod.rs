@@ -11,6 +11,8 @@ pub mod kernel;
 pub mod lookup;
 pub mod memory;
 pub mod object;
+#[cfg(feature = "drivers")]
+pub mod offload;
 pub mod platform;
 pub mod program;
 pub mod queue;

@@ -309,7 +309,20 @@ impl<T> Clone for Weak<T> {
 
 impl<T> Copy for Weak<T> {}
 
+#[cfg(feature = "drivers")]
+impl<T> PartialEq for Weak<T> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.slot, self.generation) == (other.slot, other.generation)
+    }
+}
+
 impl<T: Object> Weak<T> {
+    /// False only if the object is gone.
+    #[cfg(feature = "drivers")]
+    pub fn may_live(self) -> bool {
+        header(self.slot.cast()).generation.load(Relaxed) == self.generation
+    }
+
     /// Adds the object to `held`, which has room, if it still lives. This drops no reference, so a
     /// lock may be held; in return `held` may gain a later tenant of the slot.
     pub fn upgrade_into(self, held: &mut Vec<Ref<T>>) -> Option<&T> {

@@ -7,6 +7,8 @@ use clbake_format::linked::{self, Linked};
 use clbake_format::{abi, bundle};
 
 use super::object::{Ref, object};
+#[cfg(feature = "drivers")]
+use super::offload::Station;
 use crate::device::{Driver, cpu::Cpu};
 use crate::error::{Error, Result, require};
 use crate::fallible::{TryGrow, boxed, collect};
@@ -44,8 +46,10 @@ fn devices_of(bundles: &[Linked]) -> Result<Vec<Ref<Device>>> {
     let mut devices: Vec<Ref<Device>> = Vec::new();
     for linked in bundles {
         for info in linked.bundle.devices.iter() {
-            if devices.iter().all(|known| known.info.name != info.name) {
-                devices.try_push(Ref::new(Device { info, driver: &Cpu })?)?;
+            if devices.iter().all(|known| known.info.name != info.name)
+                && let Some(device) = Device::find(linked, info, devices.len())?
+            {
+                devices.try_push(Ref::new(device)?)?;
             }
         }
     }
@@ -55,10 +59,38 @@ fn devices_of(bundles: &[Linked]) -> Result<Vec<Ref<Device>>> {
 pub struct Device {
     pub info: bundle::Device<'static>,
     pub driver: &'static dyn Driver,
+    /// For a device with memory of its own.
+    #[cfg(feature = "drivers")]
+    pub station: Option<&'static Station>,
 }
 object!(Device, InvalidDevice);
 
 impl Device {
+    #[cfg(not(feature = "drivers"))]
+    fn find(_: &Linked, info: bundle::Device<'static>, _place: usize) -> Result<Option<Self>> {
+        Ok(Some(Self { info, driver: &Cpu }))
+    }
+
+    /// Gives none if it is absent. `place` counts the devices before it.
+    #[cfg(feature = "drivers")]
+    fn find(linked: &Linked, info: bundle::Device<'static>, place: usize) -> Result<Option<Self>> {
+        let Some(record) = info.driver.get(0) else {
+            return Ok(Some(Self { info, driver: &Cpu, station: None }));
+        };
+        let found = Station::probe(linked, info, record, place)?;
+        Ok(found.map(|station| Self { info, driver: station.accelerator, station: found }))
+    }
+
+    /// None for the application's own processor.
+    pub fn driver_record(&self) -> Option<bundle::Driver<'static>> {
+        cfg!(feature = "drivers").then(|| self.info.driver.get(0)).flatten()
+    }
+
+    /// How many hardware threads run in step, or 0 where one thread runs a whole group.
+    pub fn lockstep(&self) -> u32 {
+        self.driver_record().map_or(0, |record| record.lockstep)
+    }
+
     /// False where the machine can run none of the device's code.
     pub fn is_available(&self) -> bool {
         self.driver.choose_variant(&self.info).is_some()
@@ -89,7 +121,7 @@ impl Device {
     /// Four registers of `float`, a usual gang. A kernel's own gang depends on the machine, and
     /// clients fold this answer into their build options.
     pub fn preferred_group_multiple(&self) -> u32 {
-        (self.info.vector_bits / 8).min(self.info.max_work_group_size).max(1)
+        (self.info.vector_bits / 8).max(self.lockstep()).min(self.info.max_work_group_size).max(1)
     }
 
     pub fn compute_units(&self) -> usize {

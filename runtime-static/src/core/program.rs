@@ -15,7 +15,7 @@ use super::object::{Ref, object};
 use super::platform::Device;
 use crate::cl;
 use crate::error::{Error, Result, require};
-use crate::fallible::{collect, copy_of};
+use crate::fallible::{collect, copy_of, text_of};
 use crate::os;
 use crate::sync::{Domain, Locked};
 
@@ -238,7 +238,7 @@ impl Program {
             Ok(Ok(outcome)) => (outcome?, failures.program),
             Ok(Err(OptionError::OutOfMemory)) => return Err(Error::OutOfHostMemory),
             Ok(Err(_)) if os::IS_BARE => refusal(copy_of(b"clbake: the build options are invalid\n")?),
-            Ok(Err(error)) => refusal(lookup::text_of(&format_args!("clbake: {error}\n"))?),
+            Ok(Err(error)) => refusal(text_of(&format_args!("clbake: {error}\n"))?),
             Err(_) => refusal(copy_of(b"clbake: the options are not UTF-8\n")?),
         };
         let status = if found.is_some() { cl::BUILD_SUCCESS } else { cl::BUILD_ERROR };

@@ -19,6 +19,9 @@ pub struct Queue {
     pub property_list: Vec<u64>,
     properties: AtomicU32,
     pub(super) timeline: Timeline,
+    /// A command failed, and the application has no event from which to learn it.
+    #[cfg(feature = "drivers")]
+    pub(super) has_untold_failure: core::sync::atomic::AtomicBool,
 }
 object!(Queue, InvalidCommandQueue);
 
@@ -30,7 +33,24 @@ impl Queue {
         list: Vec<u64>,
     ) -> Result<Ref<Self>> {
         let properties = AtomicU32::new(properties as u32);
-        Ref::new(Self { context, device, property_list: list, properties, timeline: Timeline::default() })
+        Ref::new(Self {
+            context,
+            device,
+            property_list: list,
+            properties,
+            timeline: Timeline::default(),
+            #[cfg(feature = "drivers")]
+            has_untold_failure: false.into(),
+        })
+    }
+
+    /// For a blocking call to report, once, what would otherwise pass unseen.
+    pub fn take_untold_failure(&self) -> Result {
+        #[cfg(feature = "drivers")]
+        if self.has_untold_failure.load(Relaxed) && self.has_untold_failure.swap(false, Relaxed) {
+            return Err(crate::error::Error::OutOfResources);
+        }
+        Ok(())
     }
 
     pub fn properties(&self) -> u64 {

@@ -10,6 +10,8 @@ use super::command::Command;
 use super::event::{Callback, Event};
 use super::graph::{Aftermath, Choice, Claim, GRAPH, Graph};
 use super::object::Ref;
+#[cfg(feature = "drivers")]
+use super::offload;
 use super::queue::Queue;
 use crate::cl;
 use crate::device::cpu::{pool, team};
@@ -40,6 +42,10 @@ pub fn enqueue(
     blocking: bool,
 ) -> Result<Ref<Event>> {
     command.effort = queue.device.driver.size_up(&command.work);
+    #[cfg(feature = "drivers")]
+    {
+        command.effort = command.needs.raise(command.effort);
+    }
     let (effort, mut command) = (command.effort, Some(command));
     let weight_ps = if effort.total_ps() < WORTH_HANDING_OVER_PS { TRIFLE_PS } else { effort.total_ps() };
     let event = Event::for_command(queue, kind)?;
@@ -114,7 +120,15 @@ pub fn wait(mut events: &[Ref<Event>]) {
             (claim, team::shared_ticket().filter(|&id| graph.is_running_for(id, waiter)))
         });
         if claim.is_some() {
+            // While this thread waits for a device, the stand-in may have its core.
+            let idles = cfg!(feature = "drivers") && claim.as_ref().is_some_and(is_for_driver);
+            if idles {
+                pool::stop_attending();
+            }
             leaves_work = drain(claim, &mut runner, &|| Some(Choice::WantedBy(waiter))).leaves_work;
+            if idles {
+                pool::attend();
+            }
         } else if events[0].is_over() {
             // It may have ended before it was marked, and then nothing was raised.
             continue;
@@ -189,6 +203,18 @@ pub fn serve(runner: &mut Runner) {
     }
 }
 
+/// The duty of a device's own thread.
+#[cfg(feature = "drivers")]
+pub(super) fn serve_from(first: Claim, runner: &mut Runner, choose: &dyn Fn() -> Option<Choice>) {
+    if drain(Some(first), runner, choose).leaves_work {
+        flush();
+    }
+}
+
+fn is_for_driver(claim: &Claim) -> bool {
+    claim.event.queue().is_some_and(|queue| !queue.device.info.driver.is_empty())
+}
+
 fn claim(graph: &mut Graph, choice: Choice) -> Option<Claim> {
     let claim = graph.claim(choice)?;
     if !claim.leaves_work {
@@ -209,7 +235,17 @@ struct Drained {
 fn drain(mut next: Option<Claim>, runner: &mut Runner, choose: &dyn Fn() -> Option<Choice>) -> Drained {
     let mut drained = Drained::default();
     while let Some(mut current) = next.take() {
-        let is_long = current.command.effort.total_ps() >= WORTH_A_WORKER_PS;
+        let claim_next = |graph: &mut Graph| choose().and_then(|choice| claim(graph, choice));
+        #[cfg(feature = "drivers")]
+        if runner.is_worker() && is_for_driver(&current) {
+            let Some(kept) = offload::hand_over(current) else {
+                (next, drained.leaves_work) = GRAPH.with(|graph| (claim_next(graph), graph.has_ready()));
+                continue;
+            };
+            current = kept;
+        }
+        let is_long = current.command.effort.total_ps() >= WORTH_A_WORKER_PS
+            || (cfg!(feature = "drivers") && is_for_driver(&current));
         if current.leaves_work && (is_long || current.has_callbacks) {
             _ = pool::summon();
         }
@@ -217,7 +253,6 @@ fn drain(mut next: Option<Claim>, runner: &mut Runner, choose: &dyn Fn() -> Opti
             run(&mut current, usize::MAX, runner).map_or_else(|error| error as i32, |()| cl::COMPLETE);
         // First, so that the application's next release of a buffer is the last.
         current.command.recycle();
-        let claim_next = |graph: &mut Graph| choose().and_then(|choice| claim(graph, choice));
         let aftermath = GRAPH.with(|graph| {
             let mut aftermath = graph.finish(&current.event, status).unwrap_or_default();
             // A callback may block, so no command is held while one runs.
@@ -250,6 +285,10 @@ fn run(claim: &mut Claim, limit: usize, runner: &mut Runner) -> Result {
     }
     if claim.has_callbacks {
         call_back(event);
+    }
+    #[cfg(feature = "drivers")]
+    if let Some(queue) = event.queue().filter(|_| command.progress == 0 && !command.needs.is_empty()) {
+        offload::prepare(event, queue, command)?;
     }
     let units = command.progress..command.effort.units.min(command.progress.saturating_add(limit));
     command.progress = units.end;

@@ -1,5 +1,7 @@
 //! What the core asks of a device, and the drivers that answer.
 
+#[cfg(feature = "drivers")]
+pub mod accelerator;
 pub mod cpu;
 
 use core::ops::Range;

@@ -10,8 +10,10 @@ use super::pointer::{In, Out};
 use super::{Status, code, status};
 use crate::cl;
 use crate::core::event::Event;
-use crate::core::memory::Memory;
-use crate::core::object::Handle;
+use crate::core::memory::{Access, Memory};
+use crate::core::object::{Handle, Ref};
+#[cfg(feature = "drivers")]
+use crate::core::offload::Task;
 use crate::core::queue::Queue;
 use crate::core::rect::{self, Rect};
 use crate::device::{Source, Transfer, Work};
@@ -45,7 +47,7 @@ impl Order {
     /// Makes this a read or a write between `inside` the object and `outside` at the host's pointer.
     fn exchange(
         &mut self,
-        memory: &Memory,
+        memory: &Ref<Memory>,
         inside: &Rect,
         host: Host,
         outside: &Rect,
@@ -64,26 +66,33 @@ impl Order {
         let (to, from) = if reads { (outside.window(pointer), own) } else { (own, outside.window(pointer)) };
         self.command.work = Work::Transfer(Transfer::new(to, Source::Memory(from), inside.extent));
         self.blocking = blocking != 0;
-        Ok(())
+        self.note(memory, inside, if reads { Access::Read } else { Access::Replace })
     }
 
-    fn copy(&mut self, source: &Memory, from: &Rect, target: &Memory, to: &Rect) -> Result {
-        let (extent, from, to) = (from.extent, source.window(from)?, target.window(to)?);
+    fn copy(&mut self, source: &Ref<Memory>, from: &Rect, target: &Ref<Memory>, to: &Rect) -> Result {
+        #[cfg(feature = "drivers")]
+        {
+            self.command.needs.task = Task::Copy;
+        }
+        let (extent, windows) = (from.extent, (source.window(from)?, target.window(to)?));
+        self.note(source, from, Access::Read)?;
+        self.note(target, to, Access::Replace)?;
+        let (from, to) = windows;
         require(!rect::overlap(from, to, extent), Error::MemCopyOverlap)?;
         self.command.work = Work::Transfer(Transfer::new(to, Source::Memory(from), extent));
         Ok(())
     }
 
-    fn fill(&mut self, memory: &Memory, rect: &Rect, pattern: &[u8]) -> Result {
+    fn fill(&mut self, memory: &Ref<Memory>, rect: &Rect, pattern: &[u8]) -> Result {
         self.command.work =
             Work::Transfer(Transfer::new(memory.window(rect)?, Source::repeating(pattern), rect.extent));
-        Ok(())
+        self.note(memory, rect, Access::Replace)
     }
 
-    /// Submits a map, which copies nothing, and returns the address.
+    /// Submits a map, which is of the host's own copy, and returns the address.
     fn map(
         mut self,
-        memory: &Memory,
+        memory: &Ref<Memory>,
         rect: &Rect,
         flags: u64,
         blocking: u32,
@@ -94,6 +103,12 @@ impl Order {
         require(is_valid, Error::InvalidValue)?;
         let start = memory.window(rect)?.start;
         check_host_access(memory, flags & cl::MAP_READ != 0, flags & !cl::MAP_READ != 0)?;
+        let access = match flags {
+            cl::MAP_READ => Access::Read,
+            cl::MAP_WRITE_INVALIDATE_REGION => Access::Replace,
+            _ => Access::Update,
+        };
+        self.note(memory, rect, access)?;
         memory.add_mapping(start.addr())?;
         self.blocking = blocking != 0;
         self.submit(command_type).inspect_err(|_| _ = memory.remove_mapping(start.addr()))?;
@@ -125,7 +140,7 @@ pub extern "C" fn clEnqueueUnmapMemObject(
     })
 }
 
-/// Host and device share all memory, so this only takes its place in the queue.
+/// Where host and devices share all memory, this only takes its place in the queue.
 #[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueMigrateMemObjects(
     queue: Handle<Queue>,
@@ -141,6 +156,16 @@ pub extern "C" fn clEnqueueMigrateMemObjects(
         objects.items(count as usize)?.iter().try_for_each(|&memory| order.hold(memory).map(drop))?;
         let known = cl::MIGRATE_MEM_OBJECT_HOST | cl::MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
         require(flags & !known == 0, Error::InvalidValue)?;
+        #[cfg(feature = "drivers")]
+        {
+            let command = &mut *order.command;
+            command.needs.task = match flags {
+                0 => Task::Migrate,
+                cl::MIGRATE_MEM_OBJECT_HOST => Task::OnHost,
+                _ => Task::Discard,
+            };
+            command.memory.iter().try_for_each(|memory| command.needs.add_whole(memory, Access::Read, 0))?;
+        }
         order.submit(cl::COMMAND_MIGRATE_MEM_OBJECTS)
     })
 }

@@ -10,7 +10,7 @@ mod printf;
 mod runner;
 #[cfg(not(target_os = "none"))]
 pub mod team;
-mod tiling;
+pub(super) mod tiling;
 mod transfer;
 
 use core::ops::Range;
@@ -24,6 +24,8 @@ use self::bare::runner;
 #[cfg(target_os = "none")]
 pub use self::bare::{pool, team};
 pub use self::runner::Runner;
+#[cfg(feature = "drivers")]
+pub use self::{printf::records::print_records, runner::MIN_STACK_BYTES};
 use super::{Driver, Effort, Launch, Ticket, Work};
 use crate::error::{Error, Result, require};
 use crate::os;
@@ -82,20 +84,8 @@ impl Driver for Cpu {
     }
 
     fn plan(&self, code: &Code, local: Option<[usize; 3]>, buffer_bytes: usize, geometry: &mut Geometry) {
-        let widen = |[x, y, z]: [u32; 3]| [x.max(1) as usize, y.max(1) as usize, z.max(1) as usize];
-        let (global, gang) = (geometry.global_size, widen(code.gang));
-        geometry.local_size = match (code.free_tile, local) {
-            // The application's own groups are what bounds a poll.
-            (_, Some(local)) if os::IS_BARE => local,
-            (tile, None) if os::IS_BARE => {
-                tiling::scalar(global, code.max_work_group_size as usize, tile.is_none(), pool::threads())
-            }
-            (Some(tile), _) => tiling::free_tile(global, widen(tile), gang, pool::threads()),
-            (None, Some(local)) => local,
-            (None, None) => {
-                tiling::dividing(global, gang, code.max_work_group_size as usize, pool::threads())
-            }
-        };
+        let global = geometry.global_size;
+        geometry.local_size = tiling::choose(code, global, local, pool::threads());
         geometry.num_groups = tiling::group_counts(global, geometry.local_size);
         if code.launch_flags as usize & abi::launch::STREAMING != 0 && exceeds_cache(buffer_bytes) {
             geometry.flags |= abi::launch::STREAMING;

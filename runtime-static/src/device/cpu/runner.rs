@@ -37,6 +37,11 @@ impl Runner {
         Self { worker: None, workspace: None }
     }
 
+    #[cfg(feature = "drivers")]
+    pub fn is_worker(&self) -> bool {
+        self.worker.is_some()
+    }
+
     /// The thread's number in the pool.
     pub fn index(&self) -> usize {
         self.worker.unwrap_or(0)

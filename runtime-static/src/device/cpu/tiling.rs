@@ -1,5 +1,9 @@
 //! The choice of a launch's local size.
 
+use clbake_format::bundle::Code;
+
+use crate::os;
+
 /// Enough groups a thread that uneven ones even out.
 const GROUPS_PER_THREAD: usize = 8;
 /// A smaller group spends too much of its time starting.
@@ -18,13 +22,27 @@ pub fn group_counts(global: Size, local: Size) -> Size {
     [global[0].div_ceil(local[0]), global[1].div_ceil(local[1]), global[2].div_ceil(local[2])]
 }
 
+/// `local` is what the application or the kernel asked for.
+pub fn choose(code: &Code, global: Size, local: Option<Size>, threads: usize) -> Size {
+    let widen = |[x, y, z]: [u32; 3]| [x.max(1) as usize, y.max(1) as usize, z.max(1) as usize];
+    let (gang, limit) = (widen(code.gang), code.max_work_group_size as usize);
+    match (code.free_tile, local) {
+        // The application's own groups are what bounds a poll.
+        (_, Some(local)) if os::IS_BARE => local,
+        (tile, None) if os::IS_BARE => scalar(global, limit, tile.is_none(), threads),
+        (Some(tile), _) => free_tile(global, widen(tile), gang, threads),
+        (None, Some(local)) => local,
+        (None, None) => dividing(global, gang, limit, threads),
+    }
+}
+
 fn wanted_groups(threads: usize) -> usize {
     if threads > 1 { threads * GROUPS_PER_THREAD } else { 1 }
 }
 
 /// For a kernel that cannot tell its groups apart: `preferred`, fitted to the range and the
 /// threads. It need not divide `global`.
-pub fn free_tile(global: Size, preferred: Size, gang: Size, threads: usize) -> Size {
+fn free_tile(global: Size, preferred: Size, gang: Size, threads: usize) -> Size {
     let mut tile = [preferred[0].min(global[0]), preferred[1].min(global[1]), preferred[2].min(global[2])];
     for dim in 0..3 {
         if tile[dim] < global[dim] {
@@ -48,7 +66,7 @@ pub fn free_tile(global: Size, preferred: Size, gang: Size, threads: usize) -> S
 }
 
 /// For a null local size: one that divides `global` and has at most `limit` work-items.
-pub fn dividing(global: Size, gang: Size, limit: usize, threads: usize) -> Size {
+fn dividing(global: Size, gang: Size, limit: usize, threads: usize) -> Size {
     let balanced = (volume(global) / wanted_groups(threads)).max(volume(gang));
     let target = balanced.min(GROUP_ITEMS.max(volume(gang))).min(limit);
     let mut local = [1; 3];
@@ -62,7 +80,7 @@ pub fn dividing(global: Size, gang: Size, limit: usize, threads: usize) -> Size 
 }
 
 /// For a core with no vector unit: at most `limit` work-items, and one that `divides` if it must.
-pub fn scalar(global: Size, limit: usize, divides: bool, threads: usize) -> Size {
+fn scalar(global: Size, limit: usize, divides: bool, threads: usize) -> Size {
     let mut room = (volume(global) / wanted_groups(threads)).min(limit).max(1);
     let mut local = [1; 3];
     for (local, global) in local.iter_mut().zip(global) {

@@ -2,6 +2,8 @@
 //! target and locale gives the same text.
 
 mod float;
+#[cfg(feature = "drivers")]
+pub mod records;
 
 use alloc::vec::Vec;
 use core::ffi::CStr;
@@ -200,6 +202,13 @@ impl Text {
                 self.integer(spec, element, argument.element_bytes)?
             }
             (b'c', _) => self.push(&[element as u8]).map(|()| None)?,
+            #[cfg(feature = "drivers")]
+            (b's', clbake_format::abi::print_buffer::STRING) => self
+                .string(
+                    spec,
+                    argument.lanes.ends_with(b"\0").then(|| argument.lanes.as_ptr().expose_provenance())?,
+                )
+                .map(|()| None)?,
             (b's', printf_kind::POINTER) => self.string(spec, element as usize).map(|()| None)?,
             _ => return None,
         };
