@@ -123,6 +123,22 @@ typedef struct clbake_driver {
     int (*sync)(clbake_device *device, uint64_t address, uint64_t bytes, int to_device);
 } clbake_driver;
 
+/* On Linux, a driver can reach a design in an FPGA as the overlay's does: through UIO or a serial
+ * port, loaded and locked as its device file's [board] says. Each failure is reported. */
+typedef struct clbake_fpga clbake_fpga;
+
+/* For probe: CLBAKE_OK if the board is there. */
+int clbake_fpga_probe(clbake_device *device);
+/* Loads the bitstream, unless check returns CLBAKE_OK for the design that is there; and then it must.
+ * check may be NULL. Returns NULL on failure. */
+clbake_fpga *clbake_fpga_open(clbake_device *device, int (*check)(clbake_fpga *fpga));
+void clbake_fpga_close(clbake_fpga *fpga);
+/* The offset is in bytes, and a multiple of 4. A link that fails gives CLBAKE_LOST. */
+int clbake_fpga_read(clbake_fpga *fpga, uint32_t offset, uint32_t *words, size_t count);
+int clbake_fpga_write(clbake_fpga *fpga, uint32_t offset, const uint32_t *words, size_t count);
+/* Returns at an interrupt, at the time-out, or sooner. */
+int clbake_fpga_wait(clbake_fpga *fpga, uint64_t timeout_ns);
+
 #ifdef __cplusplus
 }
 #endif

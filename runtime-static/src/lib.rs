@@ -24,6 +24,8 @@ mod cl;
 mod core;
 #[cfg(feature = "export")]
 mod device;
+#[cfg(all(feature = "drivers", target_os = "linux"))]
+mod drivers;
 #[cfg(feature = "export")]
 mod error;
 #[cfg(feature = "export")]

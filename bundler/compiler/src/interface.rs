@@ -49,6 +49,10 @@ pub struct Isa {
     pub readable_page_bytes: u32,
     /// Stores that bypass the caches.
     pub streaming_stores: bool,
+    /// `float` arithmetic is on RISC-V's custom-0 opcode, as the FPGA overlay has it.
+    pub custom_port: bool,
+    /// A core's cache keeps data that other cores have since written.
+    pub incoherent_caches: bool,
 }
 
 /// Choices that hold for one program.

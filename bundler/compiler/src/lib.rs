@@ -99,6 +99,12 @@ fn lower(
             machine.run(function, "adce");
         }
         passes::vectors::pad_shuffled_triples(function);
+        if isa.incoherent_caches {
+            passes::stale_lines::drop_stale_lines(function);
+        }
+        if isa.custom_port {
+            passes::custom_port::use_custom_port(function, machine);
+        }
         function.0.set_section(&format!(".text.{}", function.name()));
     }
     machine.run_on_module(&module, "globaldce");

@@ -15,6 +15,7 @@ pub mod linked;
 pub mod lookup;
 pub mod miss;
 pub mod options;
+pub mod overlay;
 pub mod recording;
 pub mod source;
 pub mod table;
@@ -29,7 +30,7 @@ pub const FILES: &[(&str, &str)] = {
         ($($name:literal)*) => { &[$((concat!("src/", $name, ".rs"), include_str!(concat!($name, ".rs")))),*] };
     }
     files!(
-        "abi" "bundle" "digest" "driver" "headers" "lib" "linked" "lookup" "miss" "options" "recording"
-        "source" "table" "token"
+        "abi" "bundle" "digest" "driver" "headers" "lib" "linked" "lookup" "miss" "options" "overlay"
+        "recording" "source" "table" "token"
     )
 };

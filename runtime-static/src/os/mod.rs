@@ -15,6 +15,8 @@ compile_error!("clbake's runtime has no port to this operating system");
 
 #[cfg(target_os = "none")]
 pub use bare::{Board, io::abort};
+#[cfg(all(target_os = "linux", feature = "drivers"))]
+pub use linux::files;
 #[cfg(target_os = "linux")]
 pub use linux::memory::Pages;
 #[cfg(all(target_os = "linux", not(target_arch = "x86_64")))]

@@ -266,6 +266,24 @@ impl Builder {
         )))
     }
 
+    /// Assembly that does nothing but compute the register `$0` from the registers `$1` on, all of one type.
+    pub fn assembly(&self, text: &str, args: &[Value]) -> Value {
+        let ty = Type::function(args[0].ty(), &vec![args[0].ty(); args.len()]);
+        let constraints = format!("=r{}", ",r".repeat(args.len()));
+        let code = ffi!(LLVMGetInlineAsm(
+            ty.0,
+            text.as_ptr().cast(),
+            text.len(),
+            constraints.as_ptr().cast(),
+            constraints.len(),
+            0,
+            0,
+            llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT,
+            0
+        ));
+        self.call_pointer(ty, Value(code), args)
+    }
+
     /// Calls `llvm.NAME`, overloaded on `types`.
     pub fn intrinsic(&self, name: &str, types: &[Type], args: &[Value]) -> Value {
         let name = format!("llvm.{name}");

@@ -238,6 +238,12 @@ impl Value {
         ffi!(LLVMGetICmpPredicate(self.0))
     }
 
+    /// Of a comparison of floats, what makes it true: 1 equal, 2 greater, 4 less, 8 unordered.
+    pub fn float_relations(self) -> u32 {
+        assert!(self.is(Op::LLVMFCmp));
+        ffi!(LLVMGetFCmpPredicate(self.0)) as u32
+    }
+
     pub fn is_equality(self) -> bool {
         matches!(self.predicate(), Predicate::LLVMIntEQ | Predicate::LLVMIntNE)
     }

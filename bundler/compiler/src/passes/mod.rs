@@ -3,6 +3,7 @@
 pub mod atomics;
 pub mod barriers;
 pub mod counters;
+pub mod custom_port;
 pub mod global_ids;
 pub mod inductions;
 pub mod late_loads;
@@ -17,6 +18,7 @@ pub mod private_arrays;
 pub mod rows;
 pub mod serial_loops;
 pub mod spent;
+pub mod stale_lines;
 pub mod streams;
 pub mod together;
 pub mod vectors;

@@ -1,5 +1,7 @@
 //! Linux, through glibc or musl.
 
+#[cfg(feature = "drivers")]
+pub mod files;
 pub mod io;
 mod libc;
 pub mod memory;
