@@ -26,8 +26,8 @@ fn main() -> Result<()> {
     let is_release = env::var("PROFILE")? == "release";
 
     // Whatever is left empty here, clbake builds in the same way when it first needs it.
-    for flavour in [Flavour::Static, Flavour::Icd, Flavour::Record] {
-        let is_wanted = !is_lint && (is_release || flavour != Flavour::Record);
+    for flavour in [Flavour::Static, Flavour::Drivers, Flavour::Icd, Flavour::Record] {
+        let is_wanted = !is_lint && (is_release || matches!(flavour, Flavour::Static | Flavour::Icd));
         let built = is_wanted.then(|| cargo::build(&target, flavour, &cache)).transpose();
         let built = built.unwrap_or_else(|error| {
             format!("{error:#}").lines().for_each(|line| println!("cargo::warning={line}"));

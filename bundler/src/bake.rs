@@ -13,6 +13,7 @@ use serde_bytes::ByteBuf;
 use crate::cache::Cache;
 use crate::compile::{Outcome, compile_all};
 use crate::device::Device;
+use crate::driver::object::{Drivers, member_name, split_runtime};
 use crate::frontend::Clang;
 use crate::input::with_place;
 use crate::jobs::Jobs;
@@ -21,6 +22,7 @@ use crate::program::Program;
 use crate::runtime::{self, Flavour, Runtime};
 use crate::tables::{self, Contents, Tables};
 use crate::target::Triple;
+use crate::toolchain::Toolchain;
 use crate::translate::{Translated, translate_all};
 use crate::{budget, link, report};
 
@@ -39,6 +41,8 @@ pub struct Compiled<'p> {
     pub programs: Vec<Translated<'p>>,
     pub outcomes: Vec<Vec<Outcome>>,
     clang_version: String,
+    /// The programs and scripts of external back ends.
+    tool_files: Vec<PathBuf>,
 }
 
 pub struct Report {
@@ -48,6 +52,8 @@ pub struct Report {
     pub inputs: BTreeSet<PathBuf>,
     /// The bundle's object.
     pub bundle: Vec<u8>,
+    /// What its drivers need, as in `-ldl`.
+    pub libraries: Vec<String>,
 }
 
 impl Job<'_> {
@@ -60,7 +66,10 @@ impl Job<'_> {
         wants_remarks: bool,
         out: &Path,
     ) -> Result<Report> {
-        let runtime = runtime::get(self.target, Flavour::Static, self.cache)?;
+        let with_driver = || self.devices.iter().filter_map(|device| device.driver.as_ref());
+        let flavour = if with_driver().next().is_some() { Flavour::Drivers } else { Flavour::Static };
+        let drivers = Drivers::build(self.devices, self.target)?;
+        let runtime = runtime::get(self.target, flavour, self.cache)?;
         let compiled = self.compile(programs, &runtime)?;
         let Compiled { programs, outcomes, .. } = &compiled;
         let mut warnings = report::check(programs, outcomes, self.devices)?;
@@ -68,24 +77,37 @@ impl Job<'_> {
         let remarks =
             if wants_remarks { report::remarks(programs, outcomes, self.devices) } else { Vec::new() };
 
-        let tables = self.lay_out(&compiled, &runtime)?;
+        let tables = self.lay_out(&compiled, &runtime, &drivers)?;
         let bundle = self.cached("bundle", tables.hash, || {
             link::bundle_object(&tables, self.name, self.target, &runtime.support, self.code_section)
         })?;
 
         let mut outputs = Outputs::new(out, self.name);
-        let members = [("runtime.o", &runtime.object[..]), ("bundle.o", &bundle)];
-        outputs.add_archive(link::archive(&members)?);
+        let mut parts = split_runtime(&runtime.object, self.cache)?;
+        parts.retain(|(member, _)| drivers.objects.keys().all(|name| *member != member_name(name)));
+        parts.extend(drivers.objects.iter().map(|(name, object)| (member_name(name), object.clone())));
+        let mut members: Vec<_> = parts.iter().map(|(name, object)| (&name[..], &object[..])).collect();
+        members.insert(1, ("bundle.o", &bundle));
+        outputs.add_archive(link::archive(&members)?, &drivers.libraries);
+        for blob in with_driver().flat_map(|driver| &driver.blobs).filter(|blob| !blob.embed) {
+            outputs.add(format!("firmware/{}.bin", Digest::of(&blob.bytes)), blob.bytes.clone());
+        }
         if let Some(flavour) = driver {
-            outputs.add_driver(self.shared_library(flavour, &bundle, tables.hash)?)?;
+            outputs.add_driver(self.shared_library(flavour, &bundle, &drivers, tables.hash)?)?;
         }
         warnings.extend(outputs.add_headers()?);
         let built = programs.iter().zip(outcomes).filter(|(_, outcomes)| outcomes.iter().any(Result::is_ok));
         outputs.add_binaries(built.map(|(program, _)| program));
-        let inputs = programs.iter().flat_map(files_read).chain(read).collect();
+        let inputs = programs
+            .iter()
+            .flat_map(files_read)
+            .chain(read)
+            .chain(drivers.files)
+            .chain(compiled.tool_files.clone())
+            .collect();
         outputs.add_depfile(&inputs)?;
         outputs.commit(&inputs)?;
-        Ok(Report { warnings, remarks, inputs, bundle })
+        Ok(Report { warnings, remarks, inputs, bundle, libraries: drivers.libraries })
     }
 
     pub fn compile<'p>(&self, programs: &'p [Program], runtime: &Runtime) -> Result<Compiled<'p>> {
@@ -96,17 +118,27 @@ impl Job<'_> {
                 device.variants.iter().try_for_each(|variant| clang.check_processor(&variant.target));
             checked.map_err(|error| with_place(&file.display().to_string(), error))?;
         }
-        let programs = translate_all(programs, self.devices, &clang, &self.jobs)?;
         let settings = Settings {
             abi_name: self.target.abi().map(|(name, _)| name.to_owned()).unwrap_or_default(),
             support_routines: runtime.support_routines()?,
             ..self.settings.clone()
         };
-        let outcomes = compile_all(&programs, self.devices, &settings, self.cache, &self.jobs)?;
-        Ok(Compiled { programs, outcomes, clang_version: clang.version })
+        let toolchains =
+            self.devices.iter().map(|device| Toolchain::new(device, &settings, &clang, self.cache));
+        let toolchains = toolchains.collect::<Result<Vec<_>>>()?;
+        let programs = translate_all(programs, self.devices, &clang, &self.jobs)?;
+        let outcomes = compile_all(&programs, self.devices, &toolchains, self.cache, &self.jobs)?;
+        let tool_files =
+            toolchains.into_iter().flat_map(|own| own.backend).flat_map(|backend| backend.files).collect();
+        Ok(Compiled { programs, outcomes, clang_version: clang.version, tool_files })
     }
 
-    pub fn lay_out<'c>(&self, compiled: &'c Compiled, runtime: &Runtime) -> Result<Tables<'c>> {
+    pub fn lay_out<'c>(
+        &self,
+        compiled: &'c Compiled,
+        runtime: &Runtime,
+        drivers: &Drivers,
+    ) -> Result<Tables<'c>> {
         let llvm_version = clbake_compiler::llvm_version();
         let tools = [
             Tool { name: "clbake", version: env!("CARGO_PKG_VERSION") },
@@ -121,15 +153,22 @@ impl Job<'_> {
             runtime: Digest::of(&[&runtime.object[..], &runtime.support].concat()),
             code_section: self.code_section,
             devices: self.devices,
+            drivers: &drivers.objects,
         };
         tables::lay_out(&contents, &compiled.programs, &compiled.outcomes)
     }
 
-    fn shared_library(&self, flavour: Flavour, bundle: &[u8], hash: Digest) -> Result<Vec<u8>> {
+    fn shared_library(
+        &self,
+        flavour: Flavour,
+        bundle: &[u8],
+        drivers: &Drivers,
+        hash: Digest,
+    ) -> Result<Vec<u8>> {
         let runtime = runtime::get(self.target, flavour, self.cache)?;
         let purpose = format!("library {:?}", link::linker_variables());
         let key = Hasher::default().field(hash).field(&runtime.object).finish();
-        self.cached(&purpose, key, || link::shared_library(&runtime.object, bundle, self.target))
+        self.cached(&purpose, key, || link::shared_library(&runtime.object, bundle, drivers, self.target))
     }
 
     fn cached(&self, purpose: &str, key: Digest, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {

@@ -270,11 +270,18 @@ fn check_section_name(name: &str) -> Result<()> {
     Ok(())
 }
 
-fn check_fit(device: &Device, target: &Triple) -> Result<()> {
+pub fn check_fit(device: &Device, target: &Triple) -> Result<()> {
     let (name, triple) = (device.name(), &device.description.triple);
+    if device.driver.is_some() {
+        ensure!(
+            !target.is_bare_metal(),
+            "the device `{name}` has a driver, and drivers need Linux\n  help: give a --target with `linux` in it"
+        );
+        return Ok(());
+    }
     ensure!(
         Triple::parse(triple).is_ok_and(|own| target.takes_code_for(&own)),
-        "the device `{name}` is for {triple}, but the target is {}\n  help: give a --target or a device that fits",
+        "the device `{name}` is for {triple}, but the target is {}\n  help: give a --target or a device that fits, or give a separate processor a `[driver]`",
         target.as_str()
     );
     let bits = target.pointer_bits();

@@ -54,6 +54,9 @@ impl Build {
         )?;
         println!("cargo::rustc-link-lib=static:+whole-archive={name}_bundle");
         println!("cargo::rustc-link-lib=static={name}");
+        for library in &report.libraries {
+            println!("cargo::rustc-link-lib={}", &library["-l".len()..]);
+        }
         Ok(())
     }
 }

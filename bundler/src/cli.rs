@@ -9,8 +9,10 @@ use anyhow::Result;
 use clap::Parser;
 
 use crate::builder::{Build, Platform};
+use crate::check_device::CheckDevice;
 use crate::device::Device;
 use crate::inspect::inspect;
+use crate::new_device::NewDevice;
 use crate::recorder::{self, Answer};
 
 /// Compiles OpenCL kernels at build time into a static archive that needs no compiler on the target
@@ -50,6 +52,10 @@ enum Command {
     },
     /// List the built-in devices
     Devices,
+    /// Write a device file and a driver to start from
+    NewDevice(NewDevice),
+    /// Run a graded self-test on a device, and name the first thing that is wrong
+    CheckDevice(CheckDevice),
 }
 
 /// Runs the command that the process's arguments name.
@@ -70,6 +76,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Record { platform, out, command } => return recorder::record(&platform, &out, &command),
         Command::AnswerRecorder(answer) => return answer.run().map(|()| ExitCode::SUCCESS),
         Command::Inspect { artifact, json } => inspect(&artifact, json)?,
+        Command::NewDevice(device) => device.write()?,
+        Command::CheckDevice(check) => return check.run(),
         Command::Devices => list_devices()?,
     };
     match std::io::stdout().write_all(text.as_bytes()) {

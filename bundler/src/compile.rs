@@ -9,10 +9,13 @@ use clbake_compiler::{Footprint, Kernel, Settings, Target};
 use clbake_format::Digest;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use crate::cache::{Cache, digest_of};
 use crate::device::Device;
+use crate::driver::backend::Backend;
 use crate::jobs::Jobs;
+use crate::toolchain::Toolchain;
 use crate::translate::{Bitcode, Translated};
 
 /// Every kernel is compiled under this suffix, which then becomes the digest of its object. Equal
@@ -30,6 +33,8 @@ pub struct Object {
     pub digest: [u8; 32],
     pub kernels: Vec<Kernel>,
     pub footprints: Vec<Footprint>,
+    /// Where a driver's image was linked, each kernel's offset in it; or else empty.
+    pub entries: Vec<u32>,
 }
 
 /// A program on one device: an object for each variant, or why there is none.
@@ -47,13 +52,14 @@ struct Task<'a> {
     modules: &'a [Arc<Bitcode>],
     target: &'a Target,
     settings: Settings,
+    backend: Option<&'a Backend<'a>>,
 }
 
 /// For each program, an outcome for each device.
 pub fn compile_all(
     programs: &[Translated],
     devices: &[Device],
-    settings: &Settings,
+    toolchains: &[Toolchain],
     cache: &Cache,
     jobs: &Jobs,
 ) -> Result<Vec<Vec<Outcome>>> {
@@ -65,20 +71,27 @@ pub fn compile_all(
     let mut tasks = BTreeMap::new();
     let mut plan = Vec::new();
     for translated in programs {
-        let settings = Settings {
-            symbol_suffix: PLACEHOLDER.to_owned(),
-            no_contract: !translated.program.contract,
-            denormals_are_zero: translated.denormals_are_zero,
-            local_sizes: local_sizes[&translated.id].iter().copied().collect(),
-            ..settings.clone()
-        };
         let mut keys_by_device = Vec::new();
-        for (unit, device) in translated.units.iter().zip(devices) {
+        for ((unit, device), Toolchain { settings, backend }) in
+            translated.units.iter().zip(devices).zip(toolchains)
+        {
+            let settings = Settings {
+                symbol_suffix: if device.driver.is_some() { "" } else { PLACEHOLDER }.to_owned(),
+                no_contract: !translated.program.contract,
+                denormals_are_zero: translated.denormals_are_zero,
+                local_sizes: local_sizes[&translated.id].iter().copied().collect(),
+                ..settings.clone()
+            };
             let variants = if translated.step.is_executable() { &device.variants[..] } else { &[] };
             keys_by_device.push(unit.modules.as_deref().map(|modules| {
                 let mut keys = Vec::new();
                 for variant in variants {
-                    let task = Task { modules, target: &variant.target, settings: settings.clone() };
+                    let task = Task {
+                        modules,
+                        target: &variant.target,
+                        settings: settings.clone(),
+                        backend: backend.as_ref(),
+                    };
                     keys.push(task.key());
                     tasks.insert(task.key(), task);
                 }
@@ -95,6 +108,10 @@ pub fn compile_all(
     });
     let results = jobs.map("compiling", &tasks, |(key, task)| {
         let result: Result<Object, String> = cache.get_or_make(&key.0, || Ok(task.run()))?;
+        let result = match (result, task.backend) {
+            (Ok(bitcode), Some(backend)) => finish(bitcode, backend, cache)?,
+            (result, _) => result,
+        };
         Ok((*key, result.map(Arc::new).map_err(Failure::Compiler)))
     })?;
     let results: BTreeMap<_, _> = results.into_iter().collect();
@@ -104,10 +121,32 @@ pub fn compile_all(
     Ok(plan.into_iter().map(|by_device| by_device.into_iter().map(outcome).collect()).collect())
 }
 
+/// Replaces bitcode by what a back end makes of it. Its failures may pass, and so are not cached.
+fn finish(mut object: Object, backend: &Backend, cache: &Cache) -> Result<Result<Object, String>> {
+    let key = ("image", object.digest, backend.digest.0);
+    object.bytes = match cache.get::<ByteBuf>(&key) {
+        Some(image) => image.into_vec(),
+        None if object.kernels.is_empty() => Vec::new(),
+        None => match backend.run(&object.bytes)? {
+            Ok(image) => cache.put(&key, &serde_bytes::Bytes::new(&image)).and(Ok(image))?,
+            Err(message) => return Ok(Err(message)),
+        },
+    };
+    object.digest = Digest::of(&object.bytes).0;
+    object.footprints.iter_mut().for_each(|footprint| footprint.code_bytes = object.bytes.len() as u64);
+    Ok(Ok(object))
+}
+
 impl Task<'_> {
     fn key(&self) -> Digest {
         let modules: Vec<_> = self.modules.iter().map(|module| module.digest.0).collect();
-        digest_of(&("object", modules, self.target, &self.settings))
+        digest_of(&(
+            "object",
+            modules,
+            self.target,
+            &self.settings,
+            self.backend.map(|backend| backend.digest.0),
+        ))
     }
 
     fn run(&self) -> Result<Object, String> {
@@ -118,6 +157,10 @@ impl Task<'_> {
         let clbake_compiler::Compiled { object: mut bytes, mut kernels, footprints } =
             compiled.map_err(|error| error.to_string())?;
         let digest = Digest::of(&bytes);
+        let entries = Vec::new();
+        if self.target.remote.is_some() {
+            return Ok(Object { bytes, digest: digest.0, kernels, footprints, entries });
+        }
         let suffix = format!(".{digest:.*}", PLACEHOLDER.len() - 1);
         for at in memmem::find_iter(&bytes, PLACEHOLDER).collect::<Vec<_>>() {
             bytes[at..at + PLACEHOLDER.len()].copy_from_slice(suffix.as_bytes());
@@ -125,6 +168,6 @@ impl Task<'_> {
         for kernel in &mut kernels {
             kernel.code.symbol = kernel.code.symbol.replace(PLACEHOLDER, &suffix);
         }
-        Ok(Object { bytes, digest: digest.0, kernels, footprints })
+        Ok(Object { bytes, digest: digest.0, kernels, footprints, entries })
     }
 }

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use clbake_compiler::{Isa, Target};
+use clbake_compiler::{AddressSpaces, Isa, Remote, Target};
 use serde::{Deserialize, Serialize};
 
-use crate::input::{TomlFile, did_you_mean, with_place};
+use crate::driver::{self, DriverKeys, DriverParts, OneOrMore, backend};
+use crate::input::{self, TomlFile, did_you_mean, with_place};
 use crate::target::{Triple, arch_of};
 
 const VERSION: u32 = 1;
@@ -61,6 +62,14 @@ impl DeviceType {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum WorkItems {
+    Vector,
+    Loop,
+    Hardware,
+}
+
 /// A device file, or several merged along `base`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -88,6 +97,22 @@ pub struct Description {
     features: Vec<String>,
     requires: Vec<String>,
     pub isa: Isa,
+    /// With none, gangs where there are vectors.
+    pub work_items: Option<WorkItems>,
+    #[serde(skip_serializing)]
+    builtins: Option<OneOrMore<PathBuf>>,
+    #[serde(skip_serializing)]
+    header: Option<PathBuf>,
+    #[serde(skip_serializing)]
+    driver: Option<DriverKeys>,
+    data_layout: Option<String>,
+    address_spaces: Option<AddressSpaces>,
+    kernel_convention: Option<String>,
+    pub backend: Option<OneOrMore<Vec<String>>>,
+    #[serde(skip_serializing)]
+    pub backend_folder: PathBuf,
+    #[serde(skip_serializing)]
+    pub backend_seconds: Option<u32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -114,6 +139,8 @@ pub struct Limits {
     pub max_read_images: u32,
     pub max_write_images: u32,
     pub max_samplers: u32,
+    pub lockstep: u32,
+    pub time_limit_ms: u32,
 }
 
 impl Default for Limits {
@@ -140,6 +167,8 @@ impl Default for Limits {
             max_read_images: 128,
             max_write_images: 64,
             max_samplers: 16,
+            lockstep: 1,
+            time_limit_ms: 0,
         }
     }
 }
@@ -149,9 +178,22 @@ pub struct Device {
     pub description: Description,
     /// Best first.
     pub variants: Vec<Variant>,
+    pub builtins: Vec<Builtins>,
+    /// What every program starts with.
+    pub header: Option<Vec<u8>>,
+    /// None for the application's own processor.
+    pub driver: Option<DriverParts>,
     /// None for a built-in device.
     #[serde(skip)]
     pub file: Option<PathBuf>,
+}
+
+/// A file of definitions that stand before kernel-lib's.
+#[derive(Clone, Debug, Serialize)]
+pub struct Builtins {
+    /// Without its folder. The ending says whether it is OpenCL C or LLVM IR.
+    pub name: String,
+    pub bytes: Vec<u8>,
 }
 
 /// One instruction set of a device.
@@ -182,7 +224,24 @@ impl Device {
         if variants.is_empty() {
             variants.push(description.variant_of(&description));
         }
-        Ok(Self { description, variants, file: is_file_name(name).then_some(file.path) })
+        let (builtins, header, driver) = Default::default();
+        let mut device = Self { description, variants, builtins, header, driver, file: None };
+        device.read_parts(read).map_err(|error| with_place(&file.path.display().to_string(), error))?;
+        device.file = is_file_name(name).then_some(file.path);
+        Ok(device)
+    }
+
+    fn read_parts(&mut self, read: &mut Vec<PathBuf>) -> Result<()> {
+        let Description { builtins, header, driver, .. } = &self.description;
+        self.driver = driver.as_ref().map(|keys| keys.load(read)).transpose()?;
+        self.header = header.as_deref().map(input::read).transpose()?;
+        read.extend(header.clone());
+        for path in builtins.iter().flat_map(OneOrMore::as_slice) {
+            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            self.builtins.push(Builtins { name, bytes: input::read(path)? });
+            read.push(path.clone());
+        }
+        Ok(())
     }
 
     /// The device that runs on every processor of the target's architecture.
@@ -206,6 +265,10 @@ impl Device {
         let Target { max_work_group_size, local_memory_bytes, private_memory_bytes, .. } =
             self.variants[0].target;
         self.variants = other.variants.clone();
+        if self.driver.take().is_some() {
+            // They are written for the device's own instructions.
+            (self.builtins, self.description.backend) = Default::default();
+        }
         for Variant { target, .. } in &mut self.variants {
             *target =
                 Target { max_work_group_size, local_memory_bytes, private_memory_bytes, ..target.clone() };
@@ -243,7 +306,14 @@ impl Device {
 
 impl Description {
     fn load(file: &TomlFile, read: &mut Vec<PathBuf>) -> Result<Self> {
-        let merged: Self = merge_with_bases(file, read, 0)?.try_into()?;
+        let keys = merge_with_bases(file, read, 0)?;
+        let states_images = keys.get("limits").is_some_and(|limits| limits.get("images").is_some());
+        let states_type = keys.contains_key("type");
+        let mut merged: Self = keys.try_into()?;
+        if merged.driver.is_some() {
+            merged.limits.images &= states_images;
+            merged.device_type = if states_type { merged.device_type } else { DeviceType::Accelerator };
+        }
         merged.check().map_err(|error| with_place(&file.path.display().to_string(), error))?;
         Ok(merged)
     }
@@ -251,7 +321,7 @@ impl Description {
     fn check(&self) -> Result<()> {
         for (key, value) in [("name", &self.name), ("triple", &self.triple), ("cpu", &self.cpu)] {
             ensure!(
-                !value.is_empty(),
+                !value.is_empty() || (key == "cpu" && self.backend.is_some()),
                 "the device has no `{key}`\n  help: give one, or a `base` that has one"
             );
         }
@@ -271,7 +341,74 @@ impl Description {
             bits == 0 || (bits.is_power_of_two() && (32..=2048).contains(&bits)),
             "`vector-bits` must be 0, or a power of two from 32 to 2048"
         );
-        Ok(())
+        ensure!(
+            self.work_items != Some(WorkItems::Vector) || bits > 0,
+            "`work-items = \"vector\"` needs a vector unit\n  help: set `vector-bits` in `[isa]`, or choose \"loop\""
+        );
+        self.check_remote()
+    }
+
+    fn check_remote(&self) -> Result<()> {
+        let has_threads = self.work_items == Some(WorkItems::Hardware);
+        let only_with_driver = [
+            ("backend", self.backend.is_some()),
+            ("data-layout", self.data_layout.is_some()),
+            ("address-spaces", self.address_spaces.is_some()),
+            ("kernel-convention", self.kernel_convention.is_some()),
+            ("work-items = \"hardware\"", has_threads),
+            ("time-limit-ms", self.limits.time_limit_ms != 0),
+        ];
+        if self.driver.is_none() {
+            let Some((key, _)) = only_with_driver.iter().find(|(_, is_set)| *is_set) else { return Ok(()) };
+            bail!(
+                "`{key}` is for a device with a driver\n  help: add a `[driver]` table; `clbake new-device` writes one"
+            );
+        }
+        ensure!(
+            !self.limits.images,
+            "a device with a driver has no images\n  help: set `images = false` in `[limits]`"
+        );
+        ensure!(
+            self.variants.is_empty(),
+            "a device with a driver has one instruction set\n  help: give a `cpu` in place of `variants`"
+        );
+        ensure!(
+            self.data_layout.is_none() || self.backend.is_some(),
+            "LLVM's own back end takes no `data-layout`\n  help: leave it out, or give a `backend`"
+        );
+        ensure!(
+            !has_threads || self.builtins.is_some(),
+            "`work-items = \"hardware\"` needs `builtins`\n  help: name a file that supplies the ids and `barrier`"
+        );
+        ensure!(
+            self.limits.lockstep == 1 || (has_threads && self.limits.lockstep > 1),
+            "`lockstep` counts hardware threads\n  help: make it 1 or more, with `work-items = \"hardware\"`"
+        );
+        ensure!(self.backend_seconds != Some(0), "`backend-seconds` must be 1 or more");
+        ensure!(self.limits.printf_buffer_bytes <= 1 << 30, "`printf-buffer-bytes` must be 1 GiB at most");
+        for (key, text) in
+            [("data-layout", &self.data_layout), ("kernel-convention", &self.kernel_convention)]
+        {
+            let is_plain = |next: char| next.is_ascii_alphanumeric() || "_-: ".contains(next);
+            ensure!(
+                text.iter().all(|text| text.chars().all(is_plain)),
+                "`{key}` holds a character that LLVM's never do"
+            );
+        }
+        let spaces = self.address_spaces.unwrap_or_default().by_logical_number();
+        ensure!(spaces.iter().all(|&space| space < 1 << 24), "LLVM numbers address spaces below 2^24");
+        self.backend.as_ref().map_or(Ok(()), |commands| backend::check(commands.as_slice()))
+    }
+
+    fn remote(&self) -> Option<Remote> {
+        self.driver.as_ref().map(|_| Remote {
+            address_bits: self.limits.address_bits,
+            address_spaces: self.address_spaces.unwrap_or_default(),
+            data_layout: self.data_layout.clone(),
+            lockstep: (self.work_items == Some(WorkItems::Hardware)).then_some(self.limits.lockstep),
+            kernel_convention: self.kernel_convention.clone(),
+            wants_bitcode: self.backend.is_some(),
+        })
     }
 
     /// This instruction set, under the limits of `device`.
@@ -284,9 +421,12 @@ impl Description {
             max_work_group_size: device.limits.max_work_group_size,
             local_memory_bytes: device.limits.local_memory_bytes,
             private_memory_bytes: device.limits.private_memory_bytes,
+            remote: device.remote(),
         };
         Variant {
-            name: self.level.as_ref().unwrap_or(&self.cpu).clone(),
+            name: self.level.clone().unwrap_or_else(|| {
+                if self.cpu.is_empty() { arch_of(&self.triple) } else { &self.cpu }.to_owned()
+            }),
             requires: self.requires.clone(),
             target,
         }
@@ -317,6 +457,7 @@ fn merge_with_bases(file: &TomlFile, read: &mut Vec<PathBuf>, depth: usize) -> R
     // Alone first, while an error still has a line to point at.
     let alone: Description = file.parse(VERSION)?;
     let mut own: toml::Table = file.parse(VERSION)?;
+    driver::rebase_paths(&mut own, file.folder());
     if !alone.variants.is_empty() {
         // They are opened after merging, when it is no longer known which file named them.
         let rebase = |name: &String| match is_file_name(name) {
@@ -326,16 +467,20 @@ fn merge_with_bases(file: &TomlFile, read: &mut Vec<PathBuf>, depth: usize) -> R
         own.insert("variants".into(), alone.variants.iter().map(rebase).collect::<Vec<_>>().into());
     }
     let Some(base) = alone.base else { return Ok(own) };
+    let base_file = open(&base, file.folder(), read).map_err(|error| with_place(&place, error))?;
+    let mut merged = merge_with_bases(&base_file, read, depth + 1)?;
     let adds_instructions =
         own.contains_key("cpu") || alone.features.iter().any(|feature| feature.starts_with('+'));
     ensure!(
-        !adds_instructions || own.contains_key("requires") || !is_file_name(&place),
+        !adds_instructions
+            || own.contains_key("requires")
+            || !is_file_name(&place)
+            || merged.contains_key("driver")
+            || own.contains_key("driver"),
         "this `cpu` or `features` may use instructions that the `requires` of `{base}` leaves out ({place})\n  \
          help: list in `requires` what the runtime must check for, or give `requires = []` if the code will \
          only ever meet that processor"
     );
-    let base = open(&base, file.folder(), read).map_err(|error| with_place(&place, error))?;
-    let mut merged = merge_with_bases(&base, read, depth + 1)?;
     if ["cpu", "features", "isa"].iter().any(|key| own.contains_key(*key)) {
         merged.remove("variants");
         merged.remove("level");

@@ -24,6 +24,8 @@ use crate::tools;
 /// What clang's diagnostics and line tables call the source.
 pub const SOURCE_NAME: &str = "<stdin>";
 
+const DEVICE_HEADER: &str = "__clbake_device.h";
+
 const FIXED_ARGUMENTS: &[&str] = &[
     "-O2",
     "-disable-llvm-passes",
@@ -95,6 +97,9 @@ impl<'c> Clang<'c> {
 
     /// LLVM's back end would end the process over a processor that it does not know, and ignore such a feature.
     pub fn check_processor(&self, target: &Target) -> Result<()> {
+        if target.remote.as_ref().is_some_and(|remote| remote.data_layout.is_some()) {
+            return Ok(());
+        }
         self.cache.get_or_make(
             &("processor", &self.version, &target.triple, &target.cpu, &target.features),
             || {
@@ -113,6 +118,11 @@ impl<'c> Clang<'c> {
                 clang.args(target.features.iter().flat_map(|feature| ["-target-feature", feature]));
                 let Output { status, stderr, .. } = tools::output(&mut clang)?;
                 let complaint = String::from_utf8_lossy(&stderr).replace("\nnote:", "\n  help:");
+                ensure!(
+                    !complaint.contains("unknown target triple") && !complaint.contains("unable to create target"),
+                    "LLVM does not know the triple `{}`\n  help: give the device a `data-layout` and a `backend`",
+                    target.triple
+                );
                 ensure!(status.success(), "{}", complaint.trim_start_matches("error: ").trim_end());
                 if let Some((feature, _)) = complaint.split_once(" is not a recognized feature") {
                     bail!(
@@ -150,6 +160,10 @@ impl<'c> Clang<'c> {
         }
         if headers.is_empty() {
             call.folders.clear();
+        }
+        if let Some(header) = &device.header {
+            read.insert(DEVICE_HEADER, clbake_format::source::normalise(header));
+            call.arguments.extend(["-include", DEVICE_HEADER].map(str::to_owned));
         }
         let module = self.cache.get_or_make(&("module", self.key(&call, &read)), || {
             let Output { status, stdout, stderr } = self.run(&call, &read, &["-emit-llvm-bc"])?;

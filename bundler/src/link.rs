@@ -8,8 +8,12 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream};
-use clbake_format::linked::{BUNDLE_SYMBOL_PREFIX, DEFAULT_SYMBOL, PRINTF_SYMBOL, RUNTIME_SYMBOL, SECTION};
+use clbake_format::linked::{
+    BUNDLE_SYMBOL_PREFIX, DEFAULT_SYMBOL, DRIVERS_SYMBOL, PRINTF_SYMBOL, RUNTIME_SYMBOL, SECTION,
+};
+use clbake_format::table::SLICE_ALIGN;
 
+use crate::driver::object::{Drivers, member_name};
 use crate::tables::Tables;
 use crate::target::{HOST, Triple};
 use crate::tools;
@@ -86,6 +90,8 @@ fn assembly(tables: &Tables, name: &str, target: &Triple) -> Result<String> {
         true => format!("{PRINTF_SYMBOL} - .\n        .hidden {PRINTF_SYMBOL}"),
         false => "0".to_owned(),
     };
+    let (runtime, align) =
+        if tables.has_drivers { (DRIVERS_SYMBOL, SLICE_ALIGN) } else { (RUNTIME_SYMBOL, 1) };
     let mut text = format!(
         r#"
         .section .note.GNU-stack, "", %progbits
@@ -93,18 +99,19 @@ fn assembly(tables: &Tables, name: &str, target: &Triple) -> Result<String> {
         .p2align 2
         .globl {symbol}
         .weak {DEFAULT_SYMBOL}
-        .hidden {RUNTIME_SYMBOL}
+        .hidden {runtime}
         .type {symbol}, %object
         .type {DEFAULT_SYMBOL}, %object
 {symbol}:
 {DEFAULT_SYMBOL}:
         .long .Ltables - ., {table_bytes}
         .long .Lfunctions - ., {function_count}
-        .long {RUNTIME_SYMBOL} - .
+        .long {runtime} - .
         .long {printf}
         .size {symbol}, . - {symbol}
         .size {DEFAULT_SYMBOL}, . - {symbol}
         .section .rodata.{symbol}, "a", %progbits
+        .balign {align}
 .Ltables:
         .incbin "tables"
         .p2align 2
@@ -137,18 +144,20 @@ pub fn archive<'a>(members: &[(&str, &'a [u8])]) -> Result<Vec<u8>> {
 }
 
 /// One library that is both an installable driver and a stand-in for the loader.
-pub fn shared_library(runtime: &[u8], bundle: &[u8], target: &Triple) -> Result<Vec<u8>> {
+pub fn shared_library(runtime: &[u8], bundle: &[u8], drivers: &Drivers, target: &Triple) -> Result<Vec<u8>> {
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
     fs_err::write(folder.join("runtime.o"), runtime)?;
     fs_err::write(folder.join("bundle.o"), bundle)?;
     fs_err::write(folder.join("versions"), version_script())?;
-    let mut toolchain = cc::Build::new();
-    toolchain.target(target.as_str()).host(HOST).opt_level(2).debug(false).out_dir(folder);
-    let compiler =
-        toolchain.cargo_metadata(false).cargo_warnings(false).no_default_flags(true).try_get_compiler()?;
-    let mut link = compiler.to_command();
+    let mut link = c_compiler(target, folder)?;
     link.current_dir(folder).args(["-shared", "-pthread", "runtime.o", "bundle.o", "-o", "library.so"]);
+    for (name, object) in &drivers.objects {
+        let file = member_name(name);
+        fs_err::write(folder.join(&file), object)?;
+        link.arg(file);
+    }
+    link.args(&drivers.libraries);
     // Workers outlive `dlclose`, and calls within the library must not go round through a loader.
     link.arg(format!(
         "-Wl,-soname,{LOADER},--version-script=versions,-Bsymbolic,-z,nodelete,-z,defs,--gc-sections"
@@ -158,6 +167,15 @@ pub fn shared_library(runtime: &[u8], bundle: &[u8], target: &Triple) -> Result<
     Ok(fs_err::read(folder.join("library.so"))?)
 }
 
+/// The target's C compiler, which may write in `folder`.
+pub fn c_compiler(target: &Triple, folder: &Path) -> Result<Command> {
+    let mut toolchain = cc::Build::new();
+    toolchain.target(target.as_str()).host(HOST).opt_level(2).debug(false).out_dir(folder);
+    let compiler =
+        toolchain.cargo_metadata(false).cargo_warnings(false).no_default_flags(true).try_get_compiler()?;
+    Ok(compiler.to_command())
+}
+
 fn version_script() -> String {
     let mut versions: BTreeMap<&str, String> = BTreeMap::new();
     for (name, version) in clbake_runtime::sources::ENTRY_POINTS {
@@ -165,7 +183,9 @@ fn version_script() -> String {
     }
     let versioned: String =
         versions.iter().map(|(version, names)| format!("{version} {{\n  global:\n{names}}};\n")).collect();
-    format!("CLBAKE_1 {{\n  local:\n    clbake_*bundle_*;\n    __st*_{SECTION};\n}};\n{versioned}")
+    format!(
+        "CLBAKE_1 {{\n  local:\n    clbake_*bundle_*;\n    clbake_driver_*;\n    clbake_fpga_*;\n    __st*_{SECTION};\n}};\n{versioned}"
+    )
 }
 
 /// The variables by which `cc` chooses the program that links the shared library.

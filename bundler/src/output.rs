@@ -35,14 +35,15 @@ impl<'a> Outputs<'a> {
         self.files.insert(path, Output::File(bytes.into()));
     }
 
-    pub fn add_archive(&mut self, bytes: Vec<u8>) {
+    pub fn add_archive(&mut self, bytes: Vec<u8>, libraries: &[String]) {
+        let libraries: String = libraries.iter().flat_map(|option| [" ", option]).collect();
         let (name, symbol, version) = (self.name, bundle_symbol(self.name), env!("CARGO_PKG_VERSION"));
         self.add(self.archive_name(), bytes);
         // `-lNAME` would take the shared library where there is one.
         let pkg_config = format!(
             "prefix=${{pcfiledir}}\n\nName: {name}\nDescription: OpenCL kernels and their runtime, from clbake\n\
              Version: {version}\nCflags: -I${{prefix}}/include\n\
-             Libs: -L${{prefix}} -Wl,-u,{symbol} -l:lib{name}.a -pthread -Wl,--gc-sections\n"
+             Libs: -L${{prefix}} -Wl,-u,{symbol} -l:lib{name}.a{libraries} -pthread -Wl,--gc-sections\n"
         );
         self.add(format!("{name}.pc"), pkg_config);
     }

@@ -62,6 +62,12 @@ pub struct Part {
 }
 
 impl Source {
+    /// Text that is in no file of the user's, and can include none.
+    pub fn standalone(text: &[u8]) -> Self {
+        let (parts, header_programs, files, folders) = Default::default();
+        Self { text: source::normalise(text), parts, header_programs, files, folders }
+    }
+
     /// Joins files. All paths, those of headers too, are relative to `root`.
     pub fn read(root: &Path, paths: &[impl AsRef<Path>], include_dirs: &[String]) -> Result<Self> {
         let (mut joined, mut parts, mut lines_before) = (Vec::new(), Vec::new(), 0);

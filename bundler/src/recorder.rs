@@ -213,7 +213,7 @@ impl Answer {
             save(done, outcomes.iter().all(Result::is_ok), &folder)?;
         }
 
-        let tables = job.lay_out(&compiled, &Runtime::default())?;
+        let tables = job.lay_out(&compiled, &Runtime::default(), &Default::default())?;
         let made = self.work.join(format!("{}.so", std::process::id()));
         fs_err::create_dir_all(&self.work)?;
         link::loadable_bundle(&tables, NAME, &host.target, &made)?;

@@ -1,5 +1,6 @@
 //! Lays out a bundle's tables.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use clbake_format::table::{List, Writer};
 use crate::cache::digest_of;
 use crate::compile::{Object, Outcome};
 use crate::device::{Description, Device};
+use crate::driver::Blob;
 use crate::includes::Header;
 use crate::report;
 use crate::translate::Translated;
@@ -30,14 +32,17 @@ pub struct Contents<'a> {
     pub runtime: Digest,
     pub code_section: Option<&'a str>,
     pub devices: &'a [Device],
+    /// The objects of the drivers that device files bring, by name.
+    pub drivers: &'a BTreeMap<String, Vec<u8>>,
 }
 
 /// A bundle before it is assembled.
 pub struct Tables<'a> {
     pub bytes: Vec<u8>,
     pub hash: Digest,
-    /// The symbol of each function, by its number.
-    pub functions: Vec<&'a str>,
+    /// The symbol of each function and driver, by its number.
+    pub functions: Vec<Cow<'a, str>>,
+    pub has_drivers: bool,
     /// Each different object once.
     pub objects: Vec<&'a Object>,
 }
@@ -45,7 +50,7 @@ pub struct Tables<'a> {
 #[derive(Default)]
 struct Layout<'a> {
     writer: Writer,
-    functions: Vec<&'a str>,
+    functions: Vec<Cow<'a, str>>,
     function_numbers: BTreeMap<&'a str, u32>,
     objects: BTreeMap<[u8; 32], &'a Object>,
 }
@@ -65,13 +70,12 @@ pub fn lay_out<'a>(
     sorted.sort_by_key(|&(done, _)| (identity(done), &done.program.name));
     sorted.dedup_by_key(|&mut (done, _)| identity(done));
     let logs: Vec<_> = sorted.iter().map(|(done, outcomes)| report::build_logs(done, outcomes)).collect();
-    let entries = sorted
-        .iter()
-        .zip(&logs)
-        .map(|((done, outcomes), logs)| layout.entry(done, outcomes, logs, &device_digests));
+    let entries = sorted.iter().zip(&logs).map(|((done, outcomes), logs)| {
+        layout.entry(done, outcomes, logs, contents.devices, &device_digests)
+    });
     let entries: Vec<_> = entries.collect();
     let devices: Vec<_> = contents.devices.iter().map(DeviceText::new).collect();
-    let devices: Vec<_> = devices.iter().map(|device| device.record(&mut layout.writer)).collect();
+    let devices: Vec<_> = devices.iter().map(|device| device.record(&mut layout)).collect();
 
     let Layout { mut writer, functions, objects, .. } = layout;
     let code = objects.keys().fold(&mut Hasher::new("code"), Hasher::field).finish();
@@ -84,6 +88,9 @@ pub fn lay_out<'a>(
             .zip(device_digests)
             .map(|(device, digest)| ("device", device.name().into(), digest)),
     );
+    inputs.extend(contents.drivers.iter().map(|(name, object)| ("driver", name.into(), Digest::of(object))));
+    let blobs = contents.devices.iter().flat_map(|device| &device.driver).flat_map(|driver| &driver.blobs);
+    inputs.extend(blobs.map(|blob| ("blob", (&blob.name).into(), Digest::of(&blob.bytes))));
     inputs.extend(contents.code_section.map(|name| ("section", name.into(), Digest::of(name.as_bytes()))));
     for done in programs {
         let parts = done.program.source().into_iter().flat_map(|source| &source.parts);
@@ -111,7 +118,8 @@ pub fn lay_out<'a>(
     let too_large = "the bundle's tables are over 2 GiB\n  help: split the programs among several bundles";
     let hash = Digest::of(&unhashed.finish(writer.clone()).context(too_large)?);
     let bytes = Bundle { hash, ..unhashed }.finish(writer).context(too_large)?;
-    Ok(Tables { bytes, hash, functions, objects: objects.into_values().collect() })
+    let has_drivers = contents.devices.iter().any(|device| device.driver.is_some());
+    Ok(Tables { bytes, hash, functions, has_drivers, objects: objects.into_values().collect() })
 }
 
 impl<'a> Layout<'a> {
@@ -120,19 +128,20 @@ impl<'a> Layout<'a> {
         done: &'a Translated,
         outcomes: &'a [Outcome],
         logs: &'l [String],
-        devices: &[Digest],
+        devices: &[Device],
+        digests: &[Digest],
     ) -> Entry<'l>
     where
         'a: 'l,
     {
         let mut builds = Vec::new();
-        for ((outcome, log), device) in outcomes.iter().zip(logs).zip(devices) {
+        for ((outcome, log), (device, digest)) in outcomes.iter().zip(logs).zip(devices.iter().zip(digests)) {
             let choices = [u8::from(done.program.contract), u8::from(outcome.is_ok())];
             builds.push(bundle::Build {
                 failed: outcome.is_err(),
                 log,
-                meaning: Hasher::new("meaning").field(done.id).field(device).field(choices).finish(),
-                kernels: self.kernels(outcome.as_deref().unwrap_or_default()),
+                meaning: Hasher::new("meaning").field(done.id).field(digest).field(choices).finish(),
+                kernels: self.kernels(outcome.as_deref().unwrap_or_default(), device.driver.is_some()),
             });
         }
         Entry {
@@ -148,12 +157,12 @@ impl<'a> Layout<'a> {
         }
     }
 
-    fn kernels(&mut self, variants: &'a [Arc<Object>]) -> List<'a, bundle::Kernel<'a>> {
+    fn kernels(&mut self, variants: &'a [Arc<Object>], has_driver: bool) -> List<'a, bundle::Kernel<'a>> {
         let Some(first) = variants.first() else { return List::default() };
-        self.objects.extend(variants.iter().map(|object| (object.digest, &**object)));
+        self.objects.extend(variants.iter().filter(|_| !has_driver).map(|object| (object.digest, &**object)));
         let mut kernels = Vec::new();
         for (index, compiler::Kernel { signature, .. }) in first.kernels.iter().enumerate() {
-            let code: Vec<_> = variants.iter().map(|object| self.code(object, index)).collect();
+            let code: Vec<_> = variants.iter().map(|object| self.code(object, index, has_driver)).collect();
             kernels.push(bundle::Kernel {
                 name: &signature.name,
                 args: self.writer.list(&signature.args.iter().map(arg).collect::<Vec<_>>()),
@@ -166,15 +175,21 @@ impl<'a> Layout<'a> {
         self.writer.list(&kernels)
     }
 
-    fn code(&mut self, object: &'a Object, kernel: usize) -> bundle::Code<'a> {
+    fn code(&mut self, object: &'a Object, kernel: usize, has_driver: bool) -> bundle::Code<'a> {
         let (code, footprint) = (&object.kernels[kernel].code, object.footprints[kernel]);
-        let function = *self.function_numbers.entry(&code.symbol).or_insert_with(|| {
-            self.functions.push(&code.symbol);
-            self.functions.len() as u32 - 1
-        });
+        let (function, image) = match has_driver {
+            true => (object.entries.get(kernel).copied().unwrap_or(0), &object.bytes[..]),
+            false => (
+                *self.function_numbers.entry(&code.symbol).or_insert_with(|| {
+                    self.functions.push(code.symbol.as_str().into());
+                    self.functions.len() as u32 - 1
+                }),
+                &[][..],
+            ),
+        };
         bundle::Code {
             function,
-            image: &[],
+            image,
             symbol: &code.symbol,
             code_bytes: footprint.code_bytes.try_into().unwrap_or(u32::MAX),
             stack_bytes: footprint.stack_bytes.try_into().unwrap_or(u32::MAX),
@@ -228,6 +243,8 @@ struct DeviceText<'a> {
     extensions: String,
     c_features: String,
     requires: Vec<String>,
+    /// Each value with a final NUL.
+    settings: Vec<(&'a str, String)>,
 }
 
 impl<'a> DeviceText<'a> {
@@ -238,10 +255,36 @@ impl<'a> DeviceText<'a> {
             extensions: device.extensions().join(" "),
             c_features: device.c_features().join(" "),
             requires,
+            settings: (device.driver.iter().flat_map(|driver| &driver.settings))
+                .map(|(key, value)| (&key[..], format!("{value}\0")))
+                .collect(),
         }
     }
 
-    fn record(&self, writer: &mut Writer) -> bundle::Device<'_> {
+    fn driver_record(&self, layout: &mut Layout) -> Option<bundle::Driver<'_>> {
+        let (driver, limits) = (self.device.driver.as_ref()?, &self.device.description.limits);
+        layout.functions.push(driver.symbol().into());
+        let settings: Vec<_> =
+            self.settings.iter().map(|(key, value)| bundle::Setting { key, value }).collect();
+        let blobs = driver.blobs.iter().map(|Blob { name, bytes, embed }| bundle::Blob {
+            name,
+            digest: Digest::of(bytes),
+            bytes: bytes.len() as u64,
+            data: if *embed { bytes } else { &[] },
+        });
+        Some(bundle::Driver {
+            name: &driver.name,
+            table: layout.functions.len() as u32 - 1,
+            settings: layout.writer.list(&settings),
+            blobs: layout.writer.list(&blobs.collect::<Vec<_>>()),
+            lockstep: if self.device.variants[0].target.has_threads() { limits.lockstep } else { 0 },
+            time_limit_ms: limits.time_limit_ms,
+            built_in_kernels: List::default(),
+        })
+    }
+
+    fn record(&self, layout: &mut Layout) -> bundle::Device<'_> {
+        let (driver, writer) = (self.driver_record(layout), &mut layout.writer);
         let description @ Description { limits, .. } = &self.device.description;
         let variants = self.device.variants.iter().zip(&self.requires);
         let variants: Vec<_> =
@@ -282,7 +325,7 @@ impl<'a> DeviceText<'a> {
             max_write_images: with_images(limits.max_write_images),
             max_samplers: with_images(limits.max_samplers),
             variants: writer.list(&variants),
-            driver: List::default(),
+            driver: writer.list(driver.as_slice()),
         }
     }
 }

@@ -17,6 +17,51 @@ pub struct Target {
     pub local_memory_bytes: u64,
     /// For one work-item.
     pub private_memory_bytes: u64,
+    /// None for the application's own processor.
+    pub remote: Option<Remote>,
+}
+
+impl Target {
+    /// Whether each work-item has a hardware thread.
+    pub fn has_threads(&self) -> bool {
+        self.remote.as_ref().is_some_and(|remote| remote.lockstep.is_some())
+    }
+
+    pub fn has_external_back_end(&self) -> bool {
+        self.remote.as_ref().is_some_and(|remote| remote.wants_bitcode)
+    }
+}
+
+/// What sets apart a device behind a driver.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Remote {
+    pub address_bits: u32,
+    pub address_spaces: AddressSpaces,
+    /// Set where LLVM is not to be asked about the triple.
+    pub data_layout: Option<String>,
+    /// Set where each work-item has a hardware thread: how many run in step.
+    pub lockstep: Option<u32>,
+    /// LLVM's name for the calling convention of kernels, where it is not C's.
+    pub kernel_convention: Option<String>,
+    /// [`Compiled::object`] is to be bitcode, for an external back end.
+    pub wants_bitcode: bool,
+}
+
+/// A device's own number for each address space.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AddressSpaces {
+    pub private: u32,
+    pub global: u32,
+    pub constant: u32,
+    pub local: u32,
+    pub generic: u32,
+}
+
+impl AddressSpaces {
+    pub fn by_logical_number(self) -> [u32; 5] {
+        [self.private, self.global, self.constant, self.local, self.generic]
+    }
 }
 
 /// The facts of an instruction set that the passes and kernel-lib go by.
@@ -76,6 +121,8 @@ pub struct Settings {
     pub abi_name: String,
     /// Functions that will be linked with the code, for what the processor has no instruction for.
     pub support_routines: BTreeSet<String>,
+    /// The device's own definitions, each file as LLVM's bitcode or assembly.
+    pub builtins: Vec<Vec<u8>>,
 }
 
 /// A program compiled for one [`Target`].

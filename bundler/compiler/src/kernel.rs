@@ -1,5 +1,7 @@
 //! Compiles one kernel: the passes, in order.
 
+mod threads;
+
 use std::collections::BTreeSet;
 
 use clbake_format::abi::{SCRATCH_SLACK, launch};

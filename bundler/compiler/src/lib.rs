@@ -14,6 +14,7 @@ mod passes;
 mod plan;
 mod program;
 mod region;
+mod remote;
 mod scratch;
 mod widen;
 mod wrap;
@@ -45,8 +46,10 @@ pub fn llvm_version() -> String {
 /// Calls from several threads are independent.
 pub fn compile(modules: &[&[u8]], target: &Target, settings: &Settings) -> Result<Compiled, Error> {
     let _context = Context::enter();
-    let machine = Machine::new(target, settings)?;
-    let (module, kernels) = lower(modules, &machine, target, settings)?;
+    let (machine, module, kernels) = for_back_end(modules, target, settings)?;
+    if target.has_external_back_end() {
+        return Ok(remote::as_bitcode(&module, kernels));
+    }
     let (object, frames) = machine.emit_object(&module)?;
     let file = object::File::parse(&*object).map_err(|error| Error::Llvm(error.to_string()))?;
     program::object::check_self_contained(&file, settings)?;
@@ -57,9 +60,20 @@ pub fn compile(modules: &[&[u8]], target: &Target, settings: &Settings) -> Resul
 /// The LLVM IR that [`compile`] hands to the code generator.
 pub fn final_ir(modules: &[&[u8]], target: &Target, settings: &Settings) -> Result<String, Error> {
     let _context = Context::enter();
-    let machine = Machine::new(target, settings)?;
-    let (module, _) = lower(modules, &machine, target, settings)?;
+    let (_, module, _) = for_back_end(modules, target, settings)?;
     Ok(module.to_string())
+}
+
+fn for_back_end(
+    modules: &[&[u8]],
+    target: &Target,
+    settings: &Settings,
+) -> Result<(Machine, Module, Vec<Kernel>), Error> {
+    if let Some(remote) = &target.remote {
+        return remote::lower(modules, target, remote, settings);
+    }
+    let machine = Machine::new(target, settings)?;
+    lower(modules, &machine, target, settings).map(|(module, kernels)| (machine, module, kernels))
 }
 
 fn lower(
@@ -71,8 +85,11 @@ fn lower(
     let program::Program { module, kernels: sources } = program::prepare(modules, machine, target, settings)?;
     let (mut kernels, mut functions) = (Vec::new(), Vec::new());
     for (source, signature) in sources {
-        let (kernel, own) =
-            kernel::KernelCompiler { kernel: source, machine, target, settings }.compile(signature)?;
+        let compiler = kernel::KernelCompiler { kernel: source, machine, target, settings };
+        let (kernel, own) = match &target.remote {
+            Some(remote) => remote::compile_kernel(compiler, signature, remote)?,
+            None => compiler.compile(signature)?,
+        };
         source.0.make_internal();
         source.0.set_name("");
         kernels.push(kernel);
@@ -87,6 +104,9 @@ fn lower(
     machine.run_on_module(&module, "globaldce");
     module.verify()?;
     machine.run_on_module(&module, "always-inline,globaldce");
+    if target.has_threads() {
+        return Ok((module, kernels));
+    }
     for function in module.definitions() {
         passes::memory_copies::lower_memory_copies(function);
         passes::local_atomics::lower_local_atomics(function);
@@ -105,7 +125,9 @@ fn lower(
         if isa.custom_port {
             passes::custom_port::use_custom_port(function, machine);
         }
-        function.0.set_section(&format!(".text.{}", function.name()));
+        if !target.has_external_back_end() {
+            function.0.set_section(&format!(".text.{}", function.name()));
+        }
     }
     machine.run_on_module(&module, "globaldce");
     module.verify()?;

@@ -35,6 +35,7 @@ fn target(isa: &str) -> Target {
         other => panic!("unknown ISA {other}"),
     };
     Target {
+        remote: None,
         triple: "x86_64-unknown-linux-gnu".to_owned(),
         cpu: cpu.to_owned(),
         features: Vec::new(),

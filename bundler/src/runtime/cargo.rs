@@ -36,6 +36,8 @@ const SOURCES_VARIABLE: &str = "RUST_SRC_PATH";
 pub enum Flavour {
     /// For the archive.
     Static,
+    /// For an archive with devices that have drivers. Those below can run such devices too.
+    Drivers,
     /// With the ICD's dispatch table, which would keep every function alive in an archive.
     Icd,
     /// The driver of `clbake record`.
@@ -46,6 +48,7 @@ impl Flavour {
     pub fn feature(self) -> &'static str {
         match self {
             Self::Static => "export",
+            Self::Drivers => "drivers",
             Self::Icd => "icd",
             Self::Record => "record",
         }

@@ -23,6 +23,7 @@ macro_rules! prebuilt {
 pub fn get(target: &Triple, flavour: Flavour, cache: &Cache) -> Result<Runtime> {
     let (object, rustc) = match flavour {
         Flavour::Static => prebuilt!("export"),
+        Flavour::Drivers => prebuilt!("drivers"),
         Flavour::Icd => prebuilt!("icd"),
         Flavour::Record => prebuilt!("record"),
     };

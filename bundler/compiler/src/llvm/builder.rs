@@ -298,12 +298,12 @@ impl Builder {
         self.call(Function(Value(callee)), args)
     }
 
-    pub fn add_atomically(&self, address: Value, value: Value) {
+    pub fn add_atomically(&self, address: Value, value: Value) -> Value {
         let (op, relaxed) = (
             super::AtomicOp::LLVMAtomicRMWBinOpAdd,
             llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic,
         );
-        ffi!(LLVMBuildAtomicRMW(self.0, op, address.0, value.0, relaxed, 0));
+        Value(ffi!(LLVMBuildAtomicRMW(self.0, op, address.0, value.0, relaxed, 0)))
     }
 
     pub fn jump(&self, to: Block) {

@@ -15,7 +15,9 @@ use super::{c_string, check, context, keep_error, take_buffer, take_message};
 use crate::{Error, Settings, Target};
 
 pub struct Machine {
+    /// Null where there is no code generator.
     raw: LLVMTargetMachineRef,
+    triple: String,
     options: LLVMPassBuilderOptionsRef,
     layout: Layout,
 }
@@ -47,7 +49,27 @@ impl Machine {
         let raw = ffi!(LLVMCreateTargetMachineWithOptions(family, triple.as_ptr(), choices));
         ffi!(LLVMDisposeTargetMachineOptions(choices));
         let layout = Layout(ffi!(LLVMCreateTargetDataLayout(raw)));
-        Ok(Self { raw, options: ffi!(LLVMCreatePassBuilderOptions()), layout })
+        let triple = take_message(ffi!(LLVMGetTargetMachineTriple(raw)));
+        Ok(Self { raw, triple, options: ffi!(LLVMCreatePassBuilderOptions()), layout })
+    }
+
+    /// An optimiser that knows no more of its target than this.
+    pub fn for_layout(triple: &str, layout: &str) -> Result<Self, Error> {
+        // Only the parser survives a layout that is wrong.
+        Module::from_text(format!("target datalayout = \"{layout}\"").as_bytes()).map_err(|error| {
+            let problem = error
+                .to_string()
+                .lines()
+                .next()
+                .and_then(|line| Some(line.split_once("error: ")?.1.to_owned()));
+            Error::program(
+                format!("the device's `data-layout` is wrong: {}", problem.unwrap_or_default()),
+                "copy it from a module that the back end accepts",
+            )
+        })?;
+        let layout = Layout(ffi!(LLVMCreateTargetData(c_string(layout).as_ptr())));
+        let options = ffi!(LLVMCreatePassBuilderOptions());
+        Ok(Self { raw: std::ptr::null_mut(), triple: triple.to_owned(), options, layout })
     }
 
     pub fn layout(&self) -> Layout {
@@ -56,8 +78,7 @@ impl Machine {
 
     /// Gives the module this machine's triple and data layout.
     pub fn adopt(&self, module: &Module) {
-        let triple = take_message(ffi!(LLVMGetTargetMachineTriple(self.raw)));
-        ffi!(LLVMSetTarget(module.0, c_string(&triple).as_ptr()));
+        ffi!(LLVMSetTarget(module.0, c_string(&self.triple).as_ptr()));
         ffi!(LLVMSetModuleDataLayout(module.0, self.layout.0));
     }
 
@@ -75,6 +96,7 @@ impl Machine {
 
     /// Also gives the size of each function's stack frame.
     pub fn emit_object(&self, module: &Module) -> Result<(Vec<u8>, Frames), Error> {
+        assert!(!self.raw.is_null(), "only an external back end knows this target");
         // The C API tells a frame's size only in the warning that it is over a limit.
         module.definitions().into_iter().for_each(|function| function.set_option("warn-stack-size", "0"));
         let mut frames = Frames::default();

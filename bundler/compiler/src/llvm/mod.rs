@@ -13,6 +13,7 @@ macro_rules! ffi {
 }
 
 mod builder;
+mod foreign;
 mod function;
 mod machine;
 mod module;

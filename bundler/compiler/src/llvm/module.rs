@@ -29,7 +29,8 @@ impl Module {
         check(failed != 0).map(|()| Self(raw))
     }
 
-    pub fn from_text(text: &str) -> Result<Self, Error> {
+    /// Takes bitcode too.
+    pub fn from_text(text: &[u8]) -> Result<Self, Error> {
         let buffer =
             ffi!(LLVMCreateMemoryBufferWithMemoryRangeCopy(text.as_ptr().cast(), text.len(), c"".as_ptr()));
         let (mut raw, mut message) = (std::ptr::null_mut(), std::ptr::null_mut());

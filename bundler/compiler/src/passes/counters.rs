@@ -89,7 +89,7 @@ impl Counters {
                 builder.count_up(start.ty().constant(4 * i64::from(LINE_COUNTERS)), 4, |within| {
                     let count = builder.load(int, builder.offset(line, within));
                     builder.if_then(builder.not(builder.is_zero(count)), || {
-                        builder.add_atomically(builder.offset(buffer, builder.add(start, within)), count)
+                        builder.add_atomically(builder.offset(buffer, builder.add(start, within)), count);
                     });
                 });
             });

@@ -7,12 +7,22 @@ use clbake_format::abi::{Context, PrintfArg, printf_kind};
 use crate::item::{Input, Item};
 use crate::llvm::{Builder, Place, Type, Value};
 
+pub fn is_printf(call: Value) -> bool {
+    call.callee().is_some_and(|callee| callee.name() == "printf" && callee.0.is_declaration())
+}
+
+pub fn kind_of(argument: Type) -> u8 {
+    match argument.scalar() {
+        element if element.is_pointer() => printf_kind::POINTER,
+        element if element.is_float() => printf_kind::FLOAT,
+        _ => printf_kind::INTEGER,
+    }
+}
+
 /// Says whether there was any.
 pub fn lower_printf(item: &Item) -> bool {
-    let is_printf = |call: &Value| {
-        call.callee().is_some_and(|callee| callee.name() == "printf" && callee.0.is_declaration())
-    };
-    let calls: Vec<Value> = item.function.instructions().into_iter().filter(is_printf).collect();
+    let calls: Vec<Value> =
+        item.function.instructions().into_iter().filter(|&call| is_printf(call)).collect();
     for &call in &calls {
         let args: Vec<Value> = [item.param(Input::Context)].into_iter().chain(call.operands()).collect();
         let types: Vec<Type> = args.iter().map(|arg| arg.ty()).collect();
@@ -39,13 +49,9 @@ fn print(builder: &Builder, context: Value, format: Value, values: &[Value]) -> 
     for (index, &value) in (0..).zip(values) {
         let (slot, element) = (builder.slot(value.ty()), value.ty().scalar());
         builder.store(value, slot);
-        let kind = match element {
-            _ if element.is_pointer() => printf_kind::POINTER,
-            _ if element.is_float() => printf_kind::FLOAT,
-            _ => printf_kind::INTEGER,
-        };
-        let [kind, bytes, lanes] = [kind.into(), layout.size(element) as i64, value.ty().lanes().into()]
-            .map(|fact| byte.constant(fact));
+        let [kind, bytes, lanes] =
+            [kind_of(element).into(), layout.size(element) as i64, value.ty().lanes().into()]
+                .map(|fact| byte.constant(fact));
         let address = builder.element_address(record, records, &[layout.usize().constant(index)]);
         builder.store(builder.structure(&[slot, kind, bytes, lanes]), address);
     }

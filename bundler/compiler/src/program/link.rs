@@ -19,9 +19,9 @@ pub fn join(modules: &[&[u8]]) -> Result<Module, Error> {
     Ok(module)
 }
 
-/// The functions and variables that the module names and does not define.
+/// The functions and variables that the module names and does not define, but for any back end's intrinsics.
 fn undefined(module: &Module) -> Vec<String> {
-    let functions = module.functions().into_iter().filter(|function| !function.is_intrinsic());
+    let functions = module.functions().into_iter().filter(|function| !function.name().starts_with("llvm."));
     let globals = functions.map(|function| function.0).chain(module.variables());
     globals.filter(|global| global.is_declaration()).map(|global| global.name()).collect()
 }
@@ -98,7 +98,7 @@ pub fn handles_to_pointers(module: Module) -> Result<Module, Error> {
         plain.push_str("ptr addrspace(1)");
         plain.push_str(piece.split_once(')').map_or(piece, |(_, rest)| rest));
     }
-    let module = Module::from_text(&plain)?;
+    let module = Module::from_text(plain.as_bytes())?;
     for function in module.functions() {
         let name = function.name();
         let is_constructor = name == SAMPLER_CONSTRUCTOR;

@@ -1,5 +1,6 @@
 //! The steps that work on a whole program, before its kernels go their own ways.
 
+mod builtins;
 mod contract;
 mod inline;
 mod layout;
@@ -33,6 +34,7 @@ pub fn prepare(
         functions.map(|function| function.0).chain(variables).for_each(|global| global.make_internal());
         machine.run_on_module(module, "globaldce");
     };
+    builtins::add_builtins(&module, target, settings)?;
     link::add_library(&module)?;
     hide_all_but_kernels(&module);
     link::check_all_defined(&module)?;

@@ -42,8 +42,12 @@ fn reset_attributes(function: Function, target: &Target, settings: &Settings) {
     function.set_option("denormal-fp-math", if may_flush(target, settings) { "dynamic" } else { "ieee" });
     function.set_option("frame-pointer", "none");
     function.set_option("no-builtins", "");
-    function.set_option("target-cpu", &target.cpu);
-    function.set_option("target-features", &target.features.join(","));
+    // Where there is none, an external back end's own option counts.
+    for (key, value) in [("target-cpu", &target.cpu), ("target-features", &target.features.join(","))] {
+        if !value.is_empty() {
+            function.set_option(key, value);
+        }
+    }
     function.set_option("prefer-vector-width", &target.isa.vector_bits.to_string());
     function.set_option("min-legal-vector-width", &target.isa.vector_bits.to_string());
     if function.name() == crate::passes::BARRIER {

@@ -142,7 +142,7 @@ impl Launch {
     }
 }
 
-fn read_args(
+pub fn read_args(
     builder: &Builder,
     block: Value,
     scratch: Value,
