@@ -1,10 +1,10 @@
 # Each target first installs what it lacks, and says so.
 
 BUILD_PACKAGES = ca-certificates curl gcc libc6-dev clang-22 llvm-22 llvm-22-dev lld-22 libpolly-22-dev \
-	libzstd-dev opencl-c-headers
+	libzstd-dev llvm-spirv-15 opencl-c-headers
 CROSS_PACKAGES = gcc-aarch64-linux-gnu gcc-arm-linux-gnueabihf gcc-riscv64-linux-gnu libc6-dev-arm64-cross \
 	libc6-dev-armhf-cross libc6-dev-riscv64-cross musl-tools qemu-system-arm qemu-system-misc qemu-user
-TEST_PACKAGES = clinfo g++ opencl-clhpp-headers ocl-icd-opencl-dev pkgconf piglit python3-venv strace \
+TEST_PACKAGES = clinfo g++ opencl-clhpp-headers ocl-icd-opencl-dev pkgconf piglit python3-venv spirv-tools strace \
 	$(CROSS_PACKAGES)
 PYTHON_TOOLS = build/python-tools
 PYOPENCL = build/pyopencl

@@ -3,6 +3,7 @@
 #[expect(dead_code, reason = "the host needs no support routines")]
 #[path = "src/runtime/cargo.rs"]
 mod cargo;
+#[expect(dead_code, reason = "nothing here is cached by a tool's identity")]
 #[path = "src/tools.rs"]
 mod tools;
 

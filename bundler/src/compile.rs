@@ -14,6 +14,7 @@ use serde_bytes::ByteBuf;
 use crate::cache::{Cache, digest_of};
 use crate::device::Device;
 use crate::driver::backend::Backend;
+use crate::features::Optional;
 use crate::jobs::Jobs;
 use crate::toolchain::Toolchain;
 use crate::translate::{Bitcode, Translated};
@@ -71,11 +72,15 @@ pub fn compile_all(
     let mut tasks = BTreeMap::new();
     let mut plan = Vec::new();
     for translated in programs {
+        // SPIR-V has no trace of this option.
+        let is_uniform = translated.options.split(' ').any(|option| option == "-cl-uniform-work-group-size");
         let mut keys_by_device = Vec::new();
         for ((unit, device), Toolchain { settings, backend }) in
             translated.units.iter().zip(devices).zip(toolchains)
         {
             let settings = Settings {
+                partial_groups: device.has(Optional::NonUniformWorkGroups) && !is_uniform,
+                has_variables: device.has(Optional::ProgramVariables),
                 symbol_suffix: if device.driver.is_some() { "" } else { PLACEHOLDER }.to_owned(),
                 no_contract: !translated.program.contract,
                 denormals_are_zero: translated.denormals_are_zero,

@@ -7,6 +7,7 @@ use clbake_compiler::{AddressSpaces, Isa, Remote, Target};
 use serde::{Deserialize, Serialize};
 
 use crate::driver::{self, DriverKeys, DriverParts, OneOrMore, backend};
+use crate::features::Optional;
 use crate::input::{self, TomlFile, did_you_mean, with_place};
 use crate::target::{Triple, arch_of};
 
@@ -23,6 +24,8 @@ const BUILT_IN: &[(&str, &str)] = built_in!(
     "riscv64" "riscv64-v"
     "cortex-m4f" "cortex-m7" "rv32imac"
 );
+
+const BASES: &[(&str, &str)] = built_in!("linux-cpu");
 
 /// The device that each architecture gets where none is named.
 const GENERIC: &[(&str, &str)] = &[
@@ -88,6 +91,7 @@ pub struct Description {
     pub triple: String,
     pub embedded_profile: bool,
     pub extensions: Vec<String>,
+    pub optional: Vec<Optional>,
     pub limits: Limits,
     /// Devices whose instruction sets this one chooses among, best first.
     #[serde(skip_serializing)]
@@ -278,30 +282,6 @@ impl Device {
     pub fn name(&self) -> &str {
         &self.description.name
     }
-
-    pub fn has_extension(&self, name: &str) -> bool {
-        self.extensions().contains(&name)
-    }
-
-    pub fn extensions(&self) -> Vec<&str> {
-        let Description { extensions, limits, .. } = &self.description;
-        extensions
-            .iter()
-            .map(String::as_str)
-            .filter(|name| limits.images || !name.contains("image"))
-            .collect()
-    }
-
-    /// OpenCL C 3.0's optional features.
-    pub fn c_features(&self) -> Vec<&'static str> {
-        let features = [
-            ("__opencl_c_3d_image_writes", self.has_extension("cl_khr_3d_image_writes")),
-            ("__opencl_c_fp64", self.has_extension("cl_khr_fp64")),
-            ("__opencl_c_images", self.description.limits.images),
-            ("__opencl_c_int64", true),
-        ];
-        features.into_iter().filter_map(|(name, is_present)| is_present.then_some(name)).collect()
-    }
 }
 
 impl Description {
@@ -442,7 +422,7 @@ fn open(name: &str, folder: &Path, read: &mut Vec<PathBuf>) -> Result<TomlFile> 
         read.push(folder.join(name));
         return TomlFile::read(&folder.join(name));
     }
-    match BUILT_IN.iter().find(|(known, _)| *known == name) {
+    match BUILT_IN.iter().chain(BASES).find(|(known, _)| *known == name) {
         Some((name, text)) => Ok(TomlFile { path: name.into(), text: (*text).to_owned() }),
         None => bail!(
             "unknown device `{name}`\n  help: {}`clbake devices` lists them all, and a device file ends in .toml",

@@ -3,14 +3,13 @@
 //! clang first preprocesses, to tell which headers the program reads. It then compiles in a virtual
 //! file system that holds only those, so that the code depends on nothing that was not hashed.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Output};
 
 use anyhow::{Result, bail, ensure};
 use clbake_compiler::Target;
-use clbake_format::Digest;
 use clbake_format::options::{BuildOption, Options};
+use clbake_format::{Digest, spirv};
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -61,7 +60,6 @@ const FLAGS_WITHOUT_EFFECT: &[&str] = &[
     "-cl-no-subgroup-ifp",
     "-cl-opt-disable",
     "-cl-strict-aliasing",
-    "-cl-uniform-work-group-size",
     "-g",
 ];
 
@@ -83,8 +81,7 @@ pub struct Clang<'c> {
 impl<'c> Clang<'c> {
     pub fn find(cache: &'c Cache) -> Result<Self> {
         let path = tools::llvm("clang")?;
-        let file = fs_err::metadata(&path)?;
-        let key = ("clang", path.to_string_lossy(), file.len(), file.ctime(), file.ctime_nsec());
+        let key = ("clang", tools::identity(&path)?);
         let (version, resource_folder) = cache.get_or_make(&key, || {
             let first_line = |option| {
                 let answer = tools::run(Command::new(&path).arg(option))?;
@@ -142,6 +139,9 @@ impl<'c> Clang<'c> {
         options: &Options,
         device: &Device,
     ) -> Result<(Module, Vec<Header>)> {
+        if let Some(module) = spirv::Module::from_text(&source.text) {
+            return Ok((crate::spirv::translate(&module, device, self.cache)?, Vec::new()));
+        }
         let mut files = source.files.clone();
         // Of header programs with one name, the first counts.
         for (name, text) in source.header_programs.iter().rev() {
@@ -292,6 +292,7 @@ fn arguments(options: &Options, device: &Device) -> Vec<String> {
     arguments.push("-cl-std=CL1.2".to_owned());
     arguments.extend(options.iter().filter_map(|option| match option {
         BuildOption::Define(definition) => Some(format!("-D{definition}")),
+        BuildOption::Flag("-cl-uniform-work-group-size") => Some("-foffload-uniform-block".to_owned()),
         BuildOption::Standard(name) | BuildOption::Flag(name) => {
             (!FLAGS_WITHOUT_EFFECT.contains(&name)).then(|| name.to_owned())
         }

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
 use crate::budget::Budget;
 use crate::device::{Device, DeviceType};
 use crate::input::TomlFile;
-use crate::program::{Program, Source};
+use crate::program::{Action, Program, Source};
+use crate::spirv;
 use crate::target::Triple;
 
 const VERSION: u32 = 1;
@@ -47,6 +48,8 @@ struct ProgramKeys {
     include_dirs: Vec<String>,
     #[serde(default)]
     defines: BTreeMap<String, Spanned<Value>>,
+    #[serde(default)]
+    constants: BTreeMap<String, Spanned<Value>>,
     #[serde(default)]
     local_sizes: Vec<Spanned<Vec<u32>>>,
     contract: Option<bool>,
@@ -114,7 +117,7 @@ impl Manifest {
 }
 
 impl ProgramKeys {
-    /// One program for each combination of `defines`.
+    /// One program for each combination of `defines` and `constants`.
     fn expand(&self, file: &TomlFile, contract: bool, budget: Budget) -> Result<Vec<Program>> {
         let source = at(file, &self.source, |value| {
             let paths: Option<Vec<_>> = one_or_more(value).iter().map(Value::as_str).collect();
@@ -155,8 +158,29 @@ impl ProgramKeys {
             }
             program
         };
-        Ok((0..count).map(combination).collect())
+        let programs = (0..count).map(combination).collect();
+        self.constants.iter().try_fold(programs, |programs: Vec<Program>, (id, values)| {
+            at(file, values, |values| specialise(&programs, id, one_or_more(values)))
+        })
     }
+}
+
+/// Each program with each value of a specialisation constant.
+fn specialise(programs: &[Program], id: &str, values: &[Value]) -> Result<Vec<Program>> {
+    ensure!(!values.is_empty(), "constant {id} has no values, so nothing would be baked");
+    let count = programs.len() * values.len();
+    ensure!(count <= MOST_COMBINATIONS, "`constants` has over {MOST_COMBINATIONS} combinations");
+    let specialised = |(program, value): (&Program, &Value)| {
+        let mut source = program.source().context("a manifest lists only sources")?.clone();
+        source.text = spirv::specialise(&source.text, id, value)?;
+        let binary_name = format!("{}-{id}={}", program.binary_name, spelling(value).unwrap_or_default());
+        Ok(Program { action: Action::Build(Arc::new(source)), binary_name, ..program.clone() })
+    };
+    programs
+        .iter()
+        .flat_map(|program| values.iter().map(move |value| (program, value)))
+        .map(specialised)
+        .collect()
 }
 
 /// `NAME=VALUE` for each value.
@@ -167,14 +191,23 @@ fn definitions(name: &str, values: &[Value]) -> Result<Vec<String>> {
         "`{name}` cannot name a macro"
     );
     ensure!(!values.is_empty(), "`{name}` has no values, so nothing would be baked");
-    let definition = |value: &Value| match value {
-        Value::String(text) if !text.contains(['"', '\n', '\r', '\0']) => Ok(format!("{name}={text}")),
-        Value::Integer(number) => Ok(format!("{name}={number}")),
-        Value::Float(number) => Ok(format!("{name}={number:?}")),
-        Value::Boolean(truth) => Ok(format!("{name}={truth}")),
-        _ => bail!("a value of `{name}` must be a number, or one line of text with no double quote"),
+    let definition = |value: &Value| {
+        let text = spelling(value).with_context(|| {
+            format!("a value of `{name}` must be a number, or one line of text with no double quote")
+        })?;
+        Ok(format!("{name}={text}"))
     };
     values.iter().map(definition).collect()
+}
+
+fn spelling(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) if !text.contains(['"', '\n', '\r', '\0']) => Some(text.clone()),
+        Value::Integer(number) => Some(number.to_string()),
+        Value::Float(number) => Some(format!("{number:?}")),
+        Value::Boolean(truth) => Some(truth.to_string()),
+        _ => None,
+    }
 }
 
 fn local_size(sizes: &[u32]) -> Result<[u32; 3]> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use clbake_format::options::{OptionError, Options};
-use clbake_format::{Digest, source};
+use clbake_format::{Digest, source, spirv};
 
 use crate::budget::Budget;
 use crate::includes::Files;
@@ -44,6 +44,7 @@ pub enum Action {
     Link(Vec<Digest>),
 }
 
+#[derive(Clone)]
 pub struct Source {
     /// Normalised.
     pub text: Vec<u8>,
@@ -55,6 +56,7 @@ pub struct Source {
     pub folders: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Part {
     pub path: PathBuf,
     pub digest: Digest,
@@ -81,7 +83,14 @@ impl Source {
         }
         let mut folders = include_dirs.to_vec();
         for path in paths.iter().map(AsRef::as_ref) {
-            let bytes = input::read(&root.join(path))?;
+            let mut bytes = input::read(&root.join(path))?;
+            if spirv::Module::is_meant_by(&bytes)
+                || path.extension().is_some_and(|extension| extension == "spv")
+            {
+                let place = |error| input::with_place(&root.join(path).display().to_string(), error);
+                anyhow::ensure!(paths.len() == 1, "a SPIR-V module cannot be joined with other files");
+                bytes = crate::spirv::text_of(&bytes).map_err(place)?;
+            }
             let text = source::next_string(&joined, &bytes);
             parts.push(Part { path: root.join(path), digest: source::digest(text), lines_before });
             lines_before += memchr::memchr_iter(b'\n', text).count() as u32;

@@ -168,6 +168,7 @@ impl<'a> Layout<'a> {
                 args: self.writer.list(&signature.args.iter().map(arg).collect::<Vec<_>>()),
                 arg_block_bytes: signature.arg_block_bytes,
                 required_local_size: signature.required_local_size,
+                allows_partial_groups: signature.allows_partial_groups,
                 attributes: &signature.attributes,
                 code: self.writer.list(&code),
             });
@@ -196,6 +197,7 @@ impl<'a> Layout<'a> {
             scratch_bytes: code.scratch_bytes,
             local_memory_bytes: code.local_memory_bytes,
             private_memory_bytes: code.private_memory_bytes,
+            variable_bytes: code.variable_bytes,
             max_work_group_size: code.max_work_group_size,
             gang: code.gang,
             free_tile: code.free_tile,
@@ -302,6 +304,7 @@ impl<'a> DeviceText<'a> {
             address_bits: limits.address_bits,
             extensions: &self.extensions,
             c_features: &self.c_features,
+            optional: self.device.optional_bits(),
             images: limits.images,
             single_fp_config: (IEEE_FP_CONFIG | CORRECTLY_ROUNDED_DIVIDE_SQRT) & !lacking,
             double_fp_config: if self.device.has_extension("cl_khr_fp64") { IEEE_FP_CONFIG } else { 0 },

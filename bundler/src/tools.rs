@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::OsStr;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -18,10 +19,8 @@ pub fn llvm(name: &str) -> Result<PathBuf> {
         let folder = Path::new(&prefix).join("bin");
         [folder.join(&suffixed), folder.join(name)]
     });
-    let search_path = env::var_os("PATH").unwrap_or_default();
-    let on_path = env::split_paths(&search_path).map(|folder| folder.join(&suffixed));
     let debian = Path::new("/usr/lib/llvm-22/bin").join(name);
-    let found = in_prefix.chain(on_path).chain([debian]).find(|path| path.is_file());
+    let found = in_prefix.chain(on_path(&suffixed)).chain([debian]).find(|path| path.is_file());
     let found = found.with_context(|| {
         format!(
             "cannot find {suffixed}\n  help: on Debian, `apt-get install clang-22 llvm-22 lld-22`; \
@@ -29,6 +28,17 @@ pub fn llvm(name: &str) -> Result<PathBuf> {
         )
     })?;
     Ok(std::path::absolute(found)?)
+}
+
+pub fn on_path(name: &str) -> Option<PathBuf> {
+    let folders = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| path.is_file())
+}
+
+/// What changes when a program is replaced, for the key of what it has said.
+pub fn identity(program: &Path) -> Result<(String, u64, i64, i64)> {
+    let file = fs_err::metadata(program)?;
+    Ok((program.to_string_lossy().into_owned(), file.len(), file.ctime(), file.ctime_nsec()))
 }
 
 /// Runs a command to its end, whatever its exit status.

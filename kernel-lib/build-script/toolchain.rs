@@ -19,7 +19,8 @@ const CLANG_OPTIONS: &str = "-x cl -cl-std=CL3.0 -O2 -Xclang -disable-llvm-passe
     -cl-fp32-correctly-rounded-divide-sqrt -Xclang -no-enable-noundef-analysis -Xclang -disable-lifetime-markers \
     -Xclang -cl-ext=-all,+cl_khr_fp64,+__opencl_c_fp64,+cl_khr_fp16,+__opencl_c_int64,+__opencl_c_images,\
     +cl_khr_3d_image_writes,+__opencl_c_3d_image_writes,+cl_khr_byte_addressable_store,\
-    +cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,+__opencl_c_atomic_order_acq_rel,\
+    +cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,+__opencl_c_read_write_images,\
+    +__opencl_c_atomic_order_acq_rel,\
     +__opencl_c_atomic_order_seq_cst,+__opencl_c_atomic_scope_device,+__opencl_c_atomic_scope_all_devices \
     -o - -";
 

@@ -1,17 +1,11 @@
 // Work-group copies. Each work-item copies its share at once, and waiting is a barrier.
-// Types: char uchar short ushort int uint long ulong float double
+// Types: char uchar short ushort int uint long ulong half float double
 // Widths: all
-
-#if N == 1
-HELPER size_t group_size(void) {
-    return __clbake_local_size(0) * __clbake_local_size(1) * __clbake_local_size(2);
-}
-#endif
 
 #define COPIES(to, from, to_index, from_index)                                                       \
     BUILTIN event_t async_work_group_strided_copy(to T *destination, const from T *source, size_t count, \
                                                   size_t stride, event_t event) {                    \
-        for (size_t i = get_local_linear_id(); i < count; i += group_size())                         \
+        for (size_t i = get_local_linear_id(); i < count; i += __clbake_group_size())                         \
             destination[to_index] = source[from_index];                                              \
         return event;                                                                                \
     }                                                                                                \

@@ -3,6 +3,7 @@
 // Branches: keep
 
 #include "include/pixel.h"
+#include "include/half_calls.h"
 
 //                              axes layered coordinate width
 #define SHAPE_image1d_t         1,   0,
@@ -98,7 +99,9 @@ HELPER int3 wrapped(Image image, uint sampler, int3 at) {
         Place p = place(image, clamped(image, at), is_scattered);                                    \
         return load(image, p, misses_border(image, sampler, at));                                    \
     }                                                                                                \
-    BUILTIN type name(read_only S image, COORDINATE(int) c) {                                        \
+    READ_UNSAMPLED(name, type, read_only) READ_UNSAMPLED(name, type, read_write)
+#define READ_UNSAMPLED(name, type, access)                                                           \
+    BUILTIN type name(access S image, COORDINATE(int) c) {                                           \
         return name##_at(DESCRIPTOR(image), CLK_ADDRESS_NONE, PADDED(int, c), false);                \
     }
 READ_PIXEL(read_imagef, float4, load_float)
@@ -147,8 +150,9 @@ BUILTIN float4 read_imagef(read_only S object, sampler_t state, COORDINATE(float
 }
 #endif
 
-#define WRITE(name, type)                                                                            \
-    BUILTIN void name(write_only S object, COORDINATE(int) c, type colour) {                         \
+#define WRITE(name, type) WRITE_TO(name, type, write_only) WRITE_TO(name, type, read_write)
+#define WRITE_TO(name, type, access)                                                                 \
+    BUILTIN void name(access S object, COORDINATE(int) c, type colour) {                             \
         Image image = DESCRIPTOR(object);                                                            \
         if (is_within(image, PADDED(int, c), AXES + LAYERED))                                        \
             store_pixel(image, place(image, PADDED(int, c), false), colour);                         \
@@ -157,9 +161,21 @@ WRITE(write_imagef, float4)
 WRITE(write_imagei, int4)
 WRITE(write_imageui, uint4)
 
-#define QUERY(type, name, value)                                                                     \
-    BUILTIN type name(read_only S image) { return DESCRIPTOR(image)->value; }                        \
-    BUILTIN type name(write_only S image) { return DESCRIPTOR(image)->value; }
+#define HALF_READ(arguments, ...) BUILTIN half4 read_imageh(__VA_ARGS__) { return NARROW(read_imagef arguments); }
+HALF_READ((image, c), read_only S image, COORDINATE(int) c)
+HALF_READ((image, c), read_write S image, COORDINATE(int) c)
+#if TAKES_SAMPLER
+HALF_READ((image, sampler, c), read_only S image, sampler_t sampler, COORDINATE(int) c)
+HALF_READ((image, sampler, c), read_only S image, sampler_t sampler, COORDINATE(float) c)
+#endif
+BUILTIN void write_imageh(write_only S image, COORDINATE(int) c, half4 colour) { write_imagef(image, c, WIDE(colour)); }
+BUILTIN void write_imageh(read_write S image, COORDINATE(int) c, half4 colour) { write_imagef(image, c, WIDE(colour)); }
+
+#define ANY_ACCESS(type, name, value)                                                                \
+    BUILTIN type name(read_only S image) { return value; }                                           \
+    BUILTIN type name(write_only S image) { return value; }                                          \
+    BUILTIN type name(read_write S image) { return value; }
+#define QUERY(type, name, field) ANY_ACCESS(type, name, DESCRIPTOR(image)->field)
 QUERY(int, get_image_width, width)
 QUERY(int, get_image_channel_order, channel_order)
 QUERY(int, get_image_channel_data_type, channel_type)
@@ -171,10 +187,8 @@ QUERY(int, get_image_height, height)
 #endif
 
 #if AXES == 2
-BUILTIN int2 get_image_dim(read_only S image) { return extent(DESCRIPTOR(image)).xy; }
-BUILTIN int2 get_image_dim(write_only S image) { return extent(DESCRIPTOR(image)).xy; }
+ANY_ACCESS(int2, get_image_dim, extent(DESCRIPTOR(image)).xy)
 #elif AXES == 3
 QUERY(int, get_image_depth, depth)
-BUILTIN int4 get_image_dim(read_only S image) { return (int4)(extent(DESCRIPTOR(image)), 0); }
-BUILTIN int4 get_image_dim(write_only S image) { return (int4)(extent(DESCRIPTOR(image)), 0); }
+ANY_ACCESS(int4, get_image_dim, (int4)(extent(DESCRIPTOR(image)), 0))
 #endif

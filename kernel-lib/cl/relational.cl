@@ -1,12 +1,12 @@
 // Relational functions.
-// Types: char uchar short ushort int uint long ulong float double
+// Types: char uchar short ushort int uint long ulong half float double
 // Widths: all
 
 BUILTIN T select(T a, T b, I c) { return c ? b : a; }
 BUILTIN T select(T a, T b, U c) { return AS(I, c) ? b : a; }
 BUILTIN T bitselect(T a, T b, T c) { return AS(T, (U)(AS(U, a) ^ ((AS(U, a) ^ AS(U, b)) & AS(U, c)))); }
 
-#if IS_REAL(S)
+#if IS_REAL(S) && BITS(S) > 16
 #include "include/real.h"
 
 #undef TRUTH
@@ -31,7 +31,7 @@ BUILTIN TRUTH isnan(T x) { return x != x; }
 BUILTIN TRUTH isnormal(T x) { return (ABS(x) >= LEAST_NORMAL) & (ABS(x) < INF); }
 BUILTIN TRUTH signbit(T x) { return AS(I, x) < 0; }
 
-#elif IS_SIGNED(S)
+#elif IS_SIGNED(S) && !IS_REAL(S)
 #define ELEMENT(selector) x selector
 BUILTIN int any(T x) { return (ELEMENTS(ELEMENT, |)) < 0; }
 BUILTIN int all(T x) { return (ELEMENTS(ELEMENT, &)) < 0; }

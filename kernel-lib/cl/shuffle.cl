@@ -1,5 +1,5 @@
 // shuffle and shuffle2.
-// Types: char uchar short ushort int uint long ulong float double
+// Types: char uchar short ushort int uint long ulong half float double
 // Widths: all
 
 #if N != 1 && N != 3

@@ -1,5 +1,12 @@
 // Work-item and synchronisation functions.
 
+HELPER size_t own_size(size_t enqueued, size_t all, size_t group) {
+    if (__clbake_has_partial_groups())
+        return MIN(enqueued, all - group * enqueued);
+    return enqueued;
+}
+#define OWN_SIZE(dim) own_size(__clbake_local_size(dim), __clbake_global_size(dim), __clbake_group_id(dim))
+
 #define BY_DIMENSION(name, primitive, beyond)                                                        \
     BUILTIN size_t name(uint dim) {                                                                  \
         size_t x = primitive(0), y = primitive(1), z = primitive(2);                                 \
@@ -13,7 +20,7 @@ BY_DIMENSION(get_local_id, __clbake_local_id, 0)
 BY_DIMENSION(get_group_id, __clbake_group_id, 0)
 BY_DIMENSION(get_global_offset, __clbake_global_offset, 0)
 BY_DIMENSION(get_global_size, __clbake_global_size, 1)
-BY_DIMENSION(get_local_size, __clbake_local_size, 1)
+BY_DIMENSION(get_local_size, OWN_SIZE, 1)
 BY_DIMENSION(get_enqueued_local_size, __clbake_local_size, 1)
 BY_DIMENSION(get_num_groups, __clbake_num_groups, 1)
 
@@ -27,9 +34,11 @@ BUILTIN size_t get_global_linear_id(void) {
 }
 
 BUILTIN size_t get_local_linear_id(void) {
-    size_t row = __clbake_local_id(2) * __clbake_local_size(1) + __clbake_local_id(1);
-    return row * __clbake_local_size(0) + __clbake_local_id(0);
+    size_t row = __clbake_local_id(2) * OWN_SIZE(1) + __clbake_local_id(1);
+    return row * OWN_SIZE(0) + __clbake_local_id(0);
 }
+
+BUILTIN uint __clbake_group_size(void) { return (uint)OWN_SIZE(0) * (uint)OWN_SIZE(1) * (uint)OWN_SIZE(2); }
 
 #define BARRIER BUILTIN __attribute__((convergent))
 BARRIER void barrier(cl_mem_fence_flags flags) { __clbake_barrier(); }
@@ -37,9 +46,7 @@ BARRIER void work_group_barrier(cl_mem_fence_flags flags) { __clbake_barrier(); 
 BARRIER void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) { __clbake_barrier(); }
 BARRIER void wait_group_events(int count, event_t *events) { __clbake_barrier(); }
 // clang declares this one with a generic pointer, even in a language that has none.
-BARRIER void wait_group_events(int count, __attribute__((address_space(4))) event_t *events) {
-    __clbake_barrier();
-}
+BARRIER void wait_group_events(int count, ANYWHERE event_t *events) { __clbake_barrier(); }
 
 // One thread runs a whole work-group, so local memory needs no fence.
 #define FENCE(flags, order)                                                                          \
@@ -53,3 +60,8 @@ BUILTIN void write_mem_fence(cl_mem_fence_flags flags) { FENCE(flags, __ATOMIC_R
 BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order, memory_scope scope) {
     FENCE(flags, order);
 }
+
+BUILTIN cl_mem_fence_flags get_fence(const ANYWHERE void *p) {
+    return __clbake_space(p) == 3 ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE;
+}
+BUILTIN cl_mem_fence_flags get_fence(ANYWHERE void *p) { return get_fence((const ANYWHERE void *)p); }

@@ -11,6 +11,12 @@ const EXTENSIONS: &str = "-cl-ext=-all,+cl_khr_fp64,+__opencl_c_fp64,+__opencl_c
     +cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics,+cl_khr_local_int32_base_atomics,\
     +cl_khr_local_int32_extended_atomics";
 
+const OPTIONAL: &str = ",+cl_khr_fp16,+__opencl_c_generic_address_space,+__opencl_c_read_write_images,\
+    +__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst,+__opencl_c_atomic_scope_device,\
+    +__opencl_c_work_group_collective_functions,+__opencl_c_subgroups,+cl_khr_subgroup_shuffle,\
+    +cl_khr_subgroup_shuffle_relative,+cl_khr_subgroup_ballot,+cl_khr_integer_dot_product,\
+    +__opencl_c_integer_dot_product_input_4x8bit,+__opencl_c_integer_dot_product_input_4x8bit_packed";
+
 /// Intrinsics that every ISA has instructions for, or that `primitives.h` has a guard for.
 const INTRINSICS: &str = "abs ceil copysign ctlz ctpop cttz fabs floor fma fmuladd fshl is lifetime rint \
     sadd smax smin sqrt ssub trunc uadd umax umin usub";
@@ -24,19 +30,12 @@ fn run(tool: &str, arguments: &[&str], input: &[u8]) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// The mangled names in clang's full header, less those of extensions that its base header turns on.
-fn declared(standard: &str, triple: &str) -> BTreeSet<String> {
-    let options = ["-cc1", "-triple", triple, "-x", "cl", standard, EXTENSIONS, "-ast-dump=json", "-"];
+/// The mangled names in clang's full header.
+fn declared(standard: &str, triple: &str, more: &str) -> BTreeSet<String> {
+    let extensions = format!("{EXTENSIONS}{more}");
+    let options = ["-cc1", "-triple", triple, "-x", "cl", standard, &extensions, "-ast-dump=json", "-"];
     let resources = run("clang-22", &["-print-resource-dir"], &[]);
-    let base = format!("{}/include/opencl-c-base.h", resources.trim());
-    let base_text = std::fs::read_to_string(&base).unwrap();
-    let mut source = format!("#include \"{base}\"\n");
-    for name in base_text.lines().filter_map(|line| line.strip_prefix("#define ")?.strip_suffix(" 1")) {
-        if name.starts_with("cl_") || name.starts_with("__opencl_c_") && name != "__opencl_c_images" {
-            source += &format!("#undef {name}\n");
-        }
-    }
-    source += &format!("#include \"{}\"\n", base.replace("-base.h", ".h"));
+    let source = format!("#include \"{}/include/opencl-c.h\"\n", resources.trim());
     let tree = run("clang-22", &options, source.as_bytes());
     let names =
         tree.lines().filter_map(|line| line.trim().strip_prefix("\"mangledName\": \"")?.split('"').next());
@@ -46,10 +45,13 @@ fn declared(standard: &str, triple: &str) -> BTreeSet<String> {
 
 #[test]
 fn every_declared_built_in_is_defined() {
-    for (standard, triple, bits) in
-        [("-cl-std=CL1.2", "spir64", 64), ("-cl-std=CL3.0", "spir64", 64), ("-cl-std=CL3.0", "spir", 32)]
-    {
-        let (names, library) = (declared(standard, triple), Library::for_pointer_bits(bits));
+    for (standard, triple, bits, more) in [
+        ("-cl-std=CL1.2", "spir64", 64, ",+cl_khr_fp16"),
+        ("-cl-std=CL3.0", "spir64", 64, OPTIONAL),
+        ("-cl-std=CL3.0", "spir", 32, OPTIONAL),
+        ("-cl-std=CL3.0", "spir", 32, ""),
+    ] {
+        let (names, library) = (declared(standard, triple, more), Library::for_pointer_bits(bits));
         assert!(names.len() > 8000, "only {} declarations under {standard}", names.len());
         let missing: Vec<_> = names.iter().filter(|name| library.module_defining(name).is_none()).collect();
         assert!(missing.is_empty(), "{} missing under {standard}: {missing:?}", missing.len());
@@ -61,6 +63,12 @@ fn an_unknown_name_has_no_module() {
     for name in ["", "_Z3sin", "_Z3sinff", "printf", "~"] {
         assert!(Library::for_pointer_bits(64).module_defining(name).is_none(), "{name}");
     }
+}
+
+fn unmangled(symbol: &str) -> &str {
+    let Some(rest) = symbol.strip_prefix("_Z") else { return symbol };
+    let (length, rest) = rest.split_at(rest.find(|next: char| !next.is_ascii_digit()).unwrap());
+    &rest[..length.parse().unwrap()]
 }
 
 #[test]
@@ -77,8 +85,8 @@ fn modules_need_only_each_other_and_the_primitives() {
                     [32, 64]
                         .into_iter()
                         .any(|bits| Library::for_pointer_bits(bits).module_defining(symbol).is_some())
-                        || symbol.starts_with("_Z15__clbake_unwrap")
-                        || primitives.contains(&format!(" {symbol}("))
+                        || symbol.contains("__clbake_")
+                            && primitives.contains(&format!("{}(", unmangled(symbol)))
                 }
             };
             if !known {

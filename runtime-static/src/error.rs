@@ -60,6 +60,7 @@ pub enum Error {
     InvalidImageDescriptor = -65,
     InvalidCompilerOptions = -66,
     InvalidLinkerOptions = -67,
+    InvalidSpecId = -71,
 }
 
 impl From<TryReserveError> for Error {

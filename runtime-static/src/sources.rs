@@ -36,6 +36,7 @@ pub const FILES: &[(&str, &str)] = {
         "src/drivers/mod.rs" "src/drivers/almaif/code.rs" "src/drivers/almaif/memory.rs" "src/drivers/almaif/mod.rs"
         "src/drivers/board/exported.rs" "src/drivers/board/loader.rs" "src/drivers/board/mod.rs"
         "src/drivers/board/serial.rs" "src/drivers/board/uio.rs" "src/os/linux/files.rs"
+        "src/api/spirv.rs" "src/api/sub_groups.rs" "src/api/svm.rs" "src/core/svm.rs" "src/core/variables.rs"
         "src/sources.rs" "src/sync.rs" "include/clbake.h" "include/clbake_driver.h" "staticlib/lib.rs"
     )
 };

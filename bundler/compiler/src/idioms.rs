@@ -148,6 +148,32 @@ impl Builder {
         self.shuffle(low, high, (0..2 * low.ty().lanes()).map(Some))
     }
 
+    /// Folds a power of two of lanes into one, half with half.
+    pub fn reduce(&self, vector: Value, fold: impl Fn(Value, Value) -> Option<Value>) -> Option<Value> {
+        let halved = |vector: Value, _| {
+            let half = vector.ty().lanes() / 2;
+            fold(self.pick(vector, 0..half), self.pick(vector, half..2 * half))
+        };
+        Some(self.lane((0..vector.ty().lanes().ilog2()).try_fold(vector, halved)?, 0))
+    }
+
+    /// Each lane folded with all before it.
+    pub fn scan(
+        &self,
+        vector: Value,
+        neutral: Value,
+        fold: impl Fn(Value, Value) -> Option<Value>,
+    ) -> Option<Value> {
+        let step = |so_far, step: u32| fold(self.shift_lanes(so_far, 1 << step, neutral), so_far);
+        (0..vector.ty().lanes().ilog2()).try_fold(vector, step)
+    }
+
+    /// Moves each lane `by` places up, and fills the gap from the end of `filler`.
+    pub fn shift_lanes(&self, vector: Value, by: u32, filler: Value) -> Value {
+        let width = vector.ty().lanes();
+        self.shuffle(filler, vector, (0..width).map(|lane| Some(width + lane - by)))
+    }
+
     /// A vector of booleans as one integer, lane 0 lowest.
     pub fn mask_bits(&self, mask: Value) -> Value {
         self.bitcast(mask, Type::int(mask.ty().lanes()))

@@ -83,6 +83,10 @@ pub struct Isa {
     pub rounding: bool,
     /// Conversion between `half` and `float`.
     pub half_conversion: bool,
+    /// Arithmetic on `half`.
+    pub half_arithmetic: bool,
+    /// AArch64's `sdot` and `udot`.
+    pub arm_dot_product: bool,
     /// The smallest element, in bits, that masked loads and stores take; 0 where there are none.
     pub masked_access_bits: u32,
     pub mask_registers: bool,
@@ -105,6 +109,10 @@ pub struct Isa {
 pub struct Settings {
     /// A kernel's symbol is its name followed by this.
     pub symbol_suffix: String,
+    /// Let the kernels whose options allow it have a last work-group that is smaller than the others.
+    pub partial_groups: bool,
+    /// The launcher gives a program's `global` variables their memory.
+    pub has_variables: bool,
     /// Never fuse a multiplication with an addition, so that every ISA gives the same bits.
     pub no_contract: bool,
     /// The code will run in a mode that takes denormals for zero, where the processor has one.
@@ -158,6 +166,8 @@ pub struct Signature {
     pub args: Vec<Arg>,
     pub arg_block_bytes: u32,
     pub required_local_size: Option<[u32; 3]>,
+    /// The local size need not divide the global size.
+    pub allows_partial_groups: bool,
     /// The answer to `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
 }
@@ -208,6 +218,8 @@ pub struct Code {
     pub local_memory_bytes: u64,
     /// For one work-item.
     pub private_memory_bytes: u64,
+    /// The whole program's `global` variables.
+    pub variable_bytes: u32,
     pub max_work_group_size: u32,
     /// The work-items that run at once, by dimension. Multiples of it run fastest.
     pub gang: [u32; 3],

@@ -2,9 +2,9 @@
 
 use std::mem::offset_of;
 
-use clbake_format::abi::Image;
+use clbake_format::abi::{Image, SUB_GROUP_SIZE};
 
-use crate::idioms::inlined_sibling;
+use crate::idioms::{inlined_sibling, uses};
 use crate::llvm::{Builder, Function, Layout, Machine, Op, Place, Type, Value};
 use crate::{ArgKind, Signature, space};
 
@@ -31,6 +31,13 @@ pub enum Input {
     NumGroups(usize),
     GlobalOffset(usize),
     WorkDim,
+    SubGroup,
+    /// The work-item's place in its sub-group.
+    Lane,
+    /// The program's `global` variables.
+    Variables,
+    /// How many bytes before a pointer argument its object may start.
+    Below,
     Scratch,
     /// Scratch again, in the local address space.
     LocalMemory,
@@ -72,7 +79,7 @@ impl Input {
 
     /// Whether it differs between work-items of one group.
     pub fn is_per_item(self) -> bool {
-        matches!(self, Self::GlobalId(_) | Self::LocalId(_) | Self::Seat)
+        matches!(self, Self::GlobalId(_) | Self::LocalId(_) | Self::Seat | Self::SubGroup | Self::Lane)
     }
 }
 
@@ -91,6 +98,10 @@ impl Item {
         let args = kernel.param_types().into_iter().enumerate().map(|(index, ty)| (Input::Arg(index), ty));
         let queries = Input::QUERIES.iter().flat_map(|&(_, input)| (0..3).map(input)).chain([Input::WorkDim]);
         let others = [
+            (Input::SubGroup, Type::int(32)),
+            (Input::Lane, Type::int(32)),
+            (Input::Variables, Type::pointer(space::GLOBAL)),
+            (Input::Below, Type::int(32)),
             (Input::Scratch, Type::pointer(0)),
             (Input::LocalMemory, Type::pointer(space::LOCAL)),
             (Input::Context, Type::pointer(0)),
@@ -109,7 +120,8 @@ impl Item {
                 Input::Arg(_) if signature.args[index].kind == ArgKind::Image => {
                     item.mark_constant(index, image_descriptor_bytes(kernel.layout()))
                 }
-                Input::Arg(_) => {}
+                Input::Arg(_) | Input::Below => {}
+                Input::Lane => item.function.set_range(index, 0, SUB_GROUP_SIZE.into()),
                 _ if narrow_ids && types[index] == id => {
                     item.function.set_range(index, 0, NARROW_ID_LIMIT as u64)
                 }
@@ -177,7 +189,12 @@ impl Item {
                 Some((_, input)) => {
                     call.operand(0).as_int().filter(|dim| (0..3).contains(dim)).map(|dim| input(dim as usize))
                 }
-                None => (name == "__clbake_work_dim").then_some(Input::WorkDim),
+                None => match name.as_str() {
+                    "__clbake_work_dim" => Some(Input::WorkDim),
+                    "__clbake_sub_group_id" => Some(Input::SubGroup),
+                    "__clbake_lane" => Some(Input::Lane),
+                    _ => None,
+                },
             };
             if let Some(input) = input {
                 let answer = Builder::before(call).resize(self.param(input), call.ty());
@@ -194,6 +211,27 @@ impl Item {
         self.function.set_range(self.position(Input::LocalId(dimension)), 0, size.into());
         if size == 1 {
             id.replace_uses(id.ty().zero());
+        }
+    }
+
+    /// Makes the item work its ids out from its linear one, which it is then given as its first local id.
+    pub fn take_linear_id(&self) {
+        let readers =
+            [0, 1, 2].map(|d| [Input::LocalId(d), Input::GlobalId(d)].map(|id| uses(self.param(id))));
+        let builder = Builder::at_start(self.function.entry());
+        let mut rest = self.param(Input::LocalId(0));
+        for (d, readers) in readers.into_iter().enumerate() {
+            let start = builder.mul(self.param(Input::GroupId(d)), self.param(Input::LocalSize(d)));
+            let left = builder.sub(self.param(Input::GlobalSize(d)), start);
+            let short = |id| builder.resize(id, Type::int(32));
+            let extent = builder.min_unsigned(self.param(Input::LocalSize(d)), left);
+            let (above, local) = builder.divide_natively(short(rest), short(extent));
+            let local = builder.resize(local, start.ty());
+            let global = builder.add(builder.add(start, self.param(Input::GlobalOffset(d))), local);
+            for (readers, id) in readers.iter().zip([local, global]) {
+                readers.iter().for_each(|&(reader, operand)| reader.set_operand(operand, id));
+            }
+            rest = above;
         }
     }
 

@@ -4,24 +4,25 @@ mod threads;
 
 use std::collections::BTreeSet;
 
-use clbake_format::abi::{SCRATCH_SLACK, launch};
+use clbake_format::abi::{SCRATCH_SLACK, SUB_GROUP_SIZE, launch};
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shapes::{Among, Shapes};
-use crate::analysis::{buffers, spin};
+use crate::analysis::{buffers, lockstep, spin};
 use crate::item::{Input, Item};
 use crate::llvm::{Function, Machine, Place};
 use crate::passes::barriers::{self, Regions};
-use crate::passes::local_variables::LocalVariables;
+use crate::passes::variables::Variables;
 use crate::passes::{
-    self, atomics, canonicalise, counters, global_ids, memory_copies, printf, private_arrays,
+    self, atomics, canonicalise, counters, global_ids, memory_copies, printf, private_arrays, spaces,
 };
 use crate::plan::{self, Tile};
+use crate::program::Globals;
 use crate::region::RegionCompiler;
 use crate::scratch::Scratch;
 use crate::widen;
-use crate::wrap::{self, Body, Gangs};
-use crate::{Code, Error, Kernel, Optimisation, Remark, Settings, Signature, Target};
+use crate::wrap::{self, Body, Gangs, Order};
+use crate::{Code, Error, Kernel, OPTIMISATIONS, Optimisation, Remark, Settings, Signature, Target};
 
 /// Simplifies a work-item's code, and unrolls what makes private arrays registers. No pass here
 /// duplicates a barrier under a branch, as barriers are convergent.
@@ -34,6 +35,7 @@ const PRIVATE_BYTES_PER_GROUP: u64 = 64 << 20;
 
 pub struct KernelCompiler<'a> {
     pub kernel: Function,
+    pub variables: Option<&'a Globals>,
     pub machine: &'a Machine,
     pub target: &'a Target,
     pub settings: &'a Settings,
@@ -43,7 +45,6 @@ pub struct KernelCompiler<'a> {
 struct Built {
     body: Body,
     scratch: Scratch,
-    needs_disjoint_buffers: bool,
     ignores_groups: bool,
     remarks: BTreeSet<Remark>,
 }
@@ -51,7 +52,7 @@ struct Built {
 /// What the versions of a kernel have in common.
 struct Shared<'a> {
     signature: &'a Signature,
-    locals: LocalVariables,
+    locals: Variables,
     scratch: Scratch,
     has_barriers: bool,
     max_group_size: u32,
@@ -60,11 +61,13 @@ struct Shared<'a> {
 impl KernelCompiler<'_> {
     /// Also gives the functions that it leaves for the code generator.
     pub fn compile(&self, mut signature: Signature) -> Result<(Kernel, Vec<Function>), Error> {
-        let wants_gangs = self.target.isa.vector_bits > 0 && self.settings.gang_width != Some(1);
+        let single = Item::from_kernel(self.kernel, &signature, false, self.machine);
+        let has_sub_groups = lockstep::has_sub_groups(&single);
+        let wants_gangs =
+            has_sub_groups || self.target.isa.vector_bits > 0 && self.settings.gang_width != Some(1);
         let mut scratch = Scratch::default();
         scratch.reserve(if wants_gangs { SCRATCH_SLACK as u64 } else { 0 }, 1);
-        let locals = LocalVariables::lay_out(self.kernel, &mut scratch, wants_gangs);
-        let single = Item::from_kernel(self.kernel, &signature, false, self.machine);
+        let locals = Variables::local_to(self.kernel, &mut scratch, wants_gangs);
         let prints = printf::lower_printf(&single);
         let private_bytes = private_arrays::private_bytes(single.function);
         self.check_limits(&signature, locals.bytes, private_bytes)?;
@@ -75,21 +78,31 @@ impl KernelCompiler<'_> {
 
         let symbol = format!("{}{}", signature.name, self.settings.symbol_suffix);
         let entry = wrap::kernel_function(self.kernel, "clbake.entry");
-        let one_at_a_time = self.one_at_a_time(single, &shared);
-        let (gangs, scalar_reason) = match wants_gangs.then(|| self.in_gangs(&shared)) {
+        let (general, gangs) = match has_sub_groups {
+            true => (
+                self.in_lockstep(&shared, Order::Linear)?,
+                Some(Ok(self.in_lockstep(&shared, Order::SubGroupsInRows)?)),
+            ),
+            false => (
+                self.one_at_a_time(single, &shared),
+                wants_gangs.then(|| self.in_gangs(&shared, Order::Rows)),
+            ),
+        };
+        let (gangs, scalar_reason) = match gangs {
             Some(Ok(gangs)) => (Some(gangs), None),
             other => (None, other.and_then(Result::err)),
         };
-        let fallback = gangs.as_ref().map(|gangs| {
-            let fallback = wrap::kernel_function(self.kernel, &format!("{symbol}.one_at_a_time"));
+        let fallback = gangs.is_some().then(|| {
+            let name = if has_sub_groups { "any_shape" } else { "one_at_a_time" };
+            let fallback = wrap::kernel_function(self.kernel, &format!("{symbol}.{name}"));
             fallback.0.make_internal();
             fallback.add_attribute(Place::Function, "noinline");
-            wrap::wrap(fallback, self.kernel, &signature, &one_at_a_time.body, None);
-            (fallback, gangs.needs_disjoint_buffers)
+            wrap::wrap(fallback, self.kernel, &signature, &general.body, self.variables, None);
+            fallback
         });
-        let scratch_bytes = one_at_a_time.scratch.bytes();
-        let main = gangs.unwrap_or(one_at_a_time);
-        wrap::wrap(entry, self.kernel, &signature, &main.body, fallback);
+        let scratch_bytes = general.scratch.bytes();
+        let main = gangs.unwrap_or(general);
+        wrap::wrap(entry, self.kernel, &signature, &main.body, self.variables, fallback);
 
         let flag = |is_used: bool, flag: usize| if is_used { flag as u32 } else { 0 };
         let code = Code {
@@ -97,19 +110,20 @@ impl KernelCompiler<'_> {
             scratch_bytes: scratch_bytes.max(main.scratch.bytes()),
             local_memory_bytes: shared.locals.bytes,
             private_memory_bytes: private_bytes,
+            variable_bytes: self.variables.map_or(0, |globals| globals.block_bytes),
             max_work_group_size: max_group_size,
             gang: gang_of(&main.body),
             free_tile: main
                 .ignores_groups
                 .then(|| plan::free_tile(gang_of(&main.body), main.body.axes, main.body.counters.is_some())),
             launch_flags: flag(
-                main.needs_disjoint_buffers || main.body.counters.is_some(),
+                main.body.needs_disjoint_buffers || main.body.counters.is_some(),
                 launch::DISJOINT_BUFFERS,
             ) | flag(main.body.streams, launch::STREAMING),
             prints,
             scalar_reason,
         };
-        let functions = [entry].into_iter().chain(fallback.map(|(function, _)| function)).collect();
+        let functions = [entry].into_iter().chain(fallback).collect();
         Ok((Kernel { signature, code, remarks: main.remarks.into_iter().collect() }, functions))
     }
 
@@ -169,27 +183,53 @@ impl KernelCompiler<'_> {
             axes: [0, 1, 2],
             streams: false,
             counters: None,
+            needs_disjoint_buffers: false,
+            order: Order::Rows,
         };
-        Built { body, scratch, needs_disjoint_buffers: false, ignores_groups, remarks: BTreeSet::new() }
+        Built { body, scratch, ignores_groups, remarks: BTreeSet::new() }
+    }
+
+    /// A version in which each gang is one sub-group.
+    fn in_lockstep(&self, shared: &Shared, order: Order) -> Result<Built, Error> {
+        use Optimisation::{AnyAxis, DisjointBuffers, FreeTiles, SpentRows};
+        let mut settings = Settings { gang_width: Some(SUB_GROUP_SIZE), ..self.settings.clone() };
+        let unfit = [AnyAxis, DisjointBuffers, FreeTiles, SpentRows].map(Optimisation::name);
+        let unfit = if order == Order::Linear { OPTIMISATIONS } else { &unfit };
+        settings.disabled.extend(unfit.iter().map(|&name| name.to_owned()));
+        let built = match self.target.isa.vector_bits {
+            0 => Err("the instruction set has no vectors".to_owned()),
+            _ => KernelCompiler { settings: &settings, ..*self }.in_gangs(shared, order),
+        };
+        built.map_err(|reason| {
+            Error::program(
+                format!("kernel `{}` uses sub-groups, but {reason}", shared.signature.name),
+                "share values through `local` memory and barriers instead",
+            )
+        })
     }
 
     /// Fails with the reason why work-items cannot run together.
-    fn in_gangs(&self, shared: &Shared) -> Result<Built, String> {
-        let item = Item::from_kernel(self.kernel, shared.signature, true, self.machine);
+    fn in_gangs(&self, shared: &Shared, order: Order) -> Result<Built, String> {
+        let item = Item::from_kernel(self.kernel, shared.signature, order != Order::Linear, self.machine);
+        if order == Order::Linear {
+            item.take_linear_id();
+        }
         printf::lower_printf(&item);
         if self.is_on(Optimisation::FreeTiles) {
             global_ids::recognise_global_ids(&item);
             self.machine.run(item.function, "adce");
         }
         let ignores_groups = self.is_on(Optimisation::FreeTiles) && ignores_groups(&item, shared);
-        for (dimension, size) in
-            shared.signature.required_local_size.into_iter().flatten().enumerate().filter(|_| !ignores_groups)
-        {
+        let fixed_size =
+            shared.signature.required_local_size.filter(|_| !ignores_groups && order != Order::Linear);
+        for (dimension, size) in fixed_size.into_iter().flatten().enumerate() {
             item.fix_local_size(dimension, size);
         }
         self.machine.run(item.function, SIMPLIFY);
         canonicalise(item.function, self.machine);
+        let knows_its_buffers = !buffers::has_indirect_pointers(&item, shared.signature);
         let needs_disjoint_buffers = !shared.has_barriers
+            && knows_its_buffers
             && self.is_on(Optimisation::DisjointBuffers)
             && self.gains_from_disjoint_buffers(&item, shared.signature);
         if needs_disjoint_buffers {
@@ -209,7 +249,7 @@ impl KernelCompiler<'_> {
             canonicalise(item.function, self.machine);
         }
         let cfg = Cfg::of(item.function);
-        if let Some(access) = spin::find_spin(&cfg) {
+        if let Some(access) = spin::find_spin(&cfg).filter(|_| order == Order::Rows) {
             return Err(format!("a loop waits for another work-item{}", crate::place_of(access)));
         }
         widen::can_widen(&item)?;
@@ -226,10 +266,10 @@ impl KernelCompiler<'_> {
             shared.signature,
             self.settings,
         );
+        let limits = plan::Limits { is_lockstep: order != Order::Rows, ..limits };
 
         let mut scratch = shared.scratch;
-        let counters = self
-            .is_on(Optimisation::ShadowCounters)
+        let counters = (knows_its_buffers && self.is_on(Optimisation::ShadowCounters))
             .then(|| counters::shadow_counters(&item, &cfg, &mut scratch))
             .flatten();
         if self.is_on(Optimisation::IdleAtomics) {
@@ -258,9 +298,8 @@ impl KernelCompiler<'_> {
         };
         let regions = regions.into_iter().map(widen).collect();
         Ok(Built {
-            body: Body { regions, kept, axes, streams, counters },
+            body: Body { regions, kept, axes, streams, counters, needs_disjoint_buffers, order },
             scratch,
-            needs_disjoint_buffers,
             ignores_groups,
             remarks,
         })
@@ -279,8 +318,12 @@ impl KernelCompiler<'_> {
     fn cut(&self, item: &Item, shared: &Shared, mut scratch: Scratch, width: u32) -> (Regions, Scratch) {
         let seats = if shared.has_barriers { shared.max_group_size + wrap::SPARE_SEATS } else { width };
         memory_copies::lower_memory_copies(item.function);
-        shared.locals.move_to_scratch(item);
+        shared.locals.move_to(item.function, item.param(Input::LocalMemory));
+        self.variables
+            .inspect(|globals| globals.variables.move_to(item.function, item.param(Input::Variables)));
+        let private_start = scratch.end();
         private_arrays::move_to_scratch(item, &mut scratch, seats);
+        spaces::answer_space_queries(item, private_start..scratch.end());
         passes::relax_alignment(item.function);
         (barriers::cut_at_barriers(item, &mut scratch, seats, self.machine), scratch)
     }

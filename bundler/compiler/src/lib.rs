@@ -24,11 +24,13 @@ use llvm::{Context, Machine, Module};
 pub use optimisations::OPTIMISATIONS;
 use optimisations::Optimisation;
 
-/// SPIR's numbers for the address spaces. Private is 0.
+/// SPIR's numbers for the address spaces.
 mod space {
+    pub const PRIVATE: u32 = 0;
     pub const GLOBAL: u32 = 1;
     pub const CONSTANT: u32 = 2;
     pub const LOCAL: u32 = 3;
+    pub const GENERIC: u32 = 4;
 }
 
 /// Cleans up after widening and wrapping.
@@ -82,10 +84,17 @@ fn lower(
     target: &Target,
     settings: &Settings,
 ) -> Result<(Module, Vec<Kernel>), Error> {
-    let program::Program { module, kernels: sources } = program::prepare(modules, machine, target, settings)?;
+    let program::Program { module, kernels: sources, variables } =
+        program::prepare(modules, machine, target, settings)?;
     let (mut kernels, mut functions) = (Vec::new(), Vec::new());
     for (source, signature) in sources {
-        let compiler = kernel::KernelCompiler { kernel: source, machine, target, settings };
+        let compiler = kernel::KernelCompiler {
+            kernel: source,
+            variables: variables.as_ref(),
+            machine,
+            target,
+            settings,
+        };
         let (kernel, own) = match &target.remote {
             Some(remote) => remote::compile_kernel(compiler, signature, remote)?,
             None => compiler.compile(signature)?,
@@ -104,6 +113,7 @@ fn lower(
     machine.run_on_module(&module, "globaldce");
     module.verify()?;
     machine.run_on_module(&module, "always-inline,globaldce");
+    module.definitions().into_iter().for_each(passes::byte_dots::lower_byte_dots);
     if target.has_threads() {
         return Ok((module, kernels));
     }

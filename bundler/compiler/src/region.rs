@@ -78,7 +78,10 @@ impl RegionCompiler<'_> {
             remarks.insert(Remark { place: None, text });
             return None;
         }
-        let lanes = register_lanes.min(tile.width).min(self.limits.narrow_width);
+        let lanes = match self.limits.is_lockstep {
+            true => tile.width,
+            false => register_lanes.min(tile.width).min(self.limits.narrow_width),
+        };
         let is_spent = self
             .max_group_size
             .filter(|_| tile.rows == 1 && Optimisation::SpentRows.is_on(self.settings))

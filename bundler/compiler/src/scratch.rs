@@ -30,6 +30,10 @@ impl Scratch {
         )
     }
 
+    pub fn end(self) -> u64 {
+        self.end
+    }
+
     pub fn bytes(self) -> u64 {
         self.end.next_multiple_of(SCRATCH_ALIGN as u64)
     }

@@ -66,6 +66,7 @@
         return x;                                                                                    \
     })                                                                                               \
     FORWARD_OUTPUT(global, name, type, parameters, UNPACK arguments)                                 \
+    FORWARD_OUTPUT(ANYWHERE, name, type, parameters, UNPACK arguments)                               \
     FORWARD_OUTPUT(local, name, type, parameters, UNPACK arguments)
 
 #define EXPAND_UNARY_WITH_OUTPUT(name, type) EXPAND_WITH_OUTPUT(name, type, (T x), (x), (FIRST(x)), )

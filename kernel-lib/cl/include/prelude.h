@@ -23,6 +23,7 @@
 #define FACTS_uint   int,   uint,    32,  32,    0,        0,      0,         UINT_MAX
 #define FACTS_long   long,  ulong,   64,  63,    1,        0,      LONG_MIN,  LONG_MAX
 #define FACTS_ulong  long,  ulong,   64,  64,    0,        0,      0,         ULONG_MAX
+#define FACTS_half   short, ushort,  16,  11,    1,        1,      -HALF_MAX, HALF_MAX
 #define FACTS_float  int,   uint,    32,  24,    1,        1,      -FLT_MAX,  FLT_MAX
 #define FACTS_double long,  ulong,   64,  53,    1,        1,      -DBL_MAX,  DBL_MAX
 #define COLUMN_0(a, ...) a
@@ -84,10 +85,16 @@
     f(.sb) __VA_ARGS__ f(.sc) __VA_ARGS__ f(.sd) __VA_ARGS__ f(.se) __VA_ARGS__ f(.sf)
 #define COMMA ,
 
+// The work-items in this work-group.
+BUILTIN uint __clbake_group_size(void);
+
+// An ordinary function on whole vectors, which the kernel compiler neither inlines nor widens.
+#define APART(name) __attribute__((overloadable, noinline)) __clbake_apart_##name
+
 #define ABS __builtin_elementwise_abs
 // For integers only: on reals these become library calls on some ISAs.
 #define MIN __builtin_elementwise_min
 #define MAX __builtin_elementwise_max
 
-#define EACH_WRITABLE_SPACE(define) define(global) define(local) define(private)
+#define EACH_WRITABLE_SPACE(define) define(global) define(local) define(private) define(ANYWHERE)
 #define EACH_READABLE_SPACE(define) EACH_WRITABLE_SPACE(define) define(constant)

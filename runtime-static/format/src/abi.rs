@@ -38,6 +38,15 @@ pub const SCRATCH_SLACK: usize = 512;
 /// then cannot both be in bounds, so the vectoriser needs no test for it.
 pub const MAX_BUFFER_BYTES: u64 = (1 << 32) - (1 << 20);
 
+/// See [`launch::INTERIOR_POINTERS`].
+pub const INTERIOR_REACH: u64 = MAX_BUFFER_BYTES / 2;
+
+/// A program's `global` variables take no more than this together.
+pub const MAX_VARIABLE_BYTES: u32 = 256 << 20;
+
+/// The work-items of every sub-group but a work-group's last.
+pub const SUB_GROUP_SIZE: u32 = 16;
+
 /// The shape of one launch. Dimensions past `work_dim` have size 1 and offset 0.
 ///
 /// The last group of a dimension is cut off at `global_size`, so `num_groups` rounds up.
@@ -53,13 +62,20 @@ pub struct Geometry {
     pub flags: usize,
 }
 
-/// What the launcher knows of a launch. Leaving a bit clear is always correct.
+/// What the launcher knows of a launch. With plain buffers, leaving a bit clear is always correct.
 pub mod launch {
     /// No argument that the kernel may write overlaps another argument.
     pub const DISJOINT_BUFFERS: usize = 1;
     /// The buffers are far larger than the caches, so outputs should bypass them. The launcher must
     /// then fence such stores after each call.
     pub const STREAMING: usize = 2;
+    /// Must be set if a pointer argument may lie inside its object, and not at the start. That object
+    /// then ends within [`super::INTERIOR_REACH`] bytes on either side.
+    pub const INTERIOR_POINTERS: usize = 4;
+    /// Must be set if an argument's object may be larger than the other rules allow.
+    pub const UNBOUNDED: usize = 8;
+    /// In place of running, give the program's variables their first values.
+    pub const INITIALISE: usize = 16;
 }
 
 /// The [`Context::version`] that this file describes. Later versions only add fields.
@@ -71,6 +87,10 @@ pub struct Context {
     pub version: usize,
     /// Formats one `printf` call and returns 0, or -1 if it could not. Needed only by kernels that print.
     pub printf: Option<PrintfFn>,
+    /// The program's own `global` variables, aligned to [`SCRATCH_ALIGN`]. Needed only where it has any.
+    pub variables: *mut u8,
+    /// The kernel's own part of scratch with its `local` arguments. Needed only for generic pointers.
+    pub scratch_bytes: usize,
 }
 
 /// `format` ends in a NUL, and `args` has `count` elements.

@@ -70,6 +70,8 @@ record! {
         pub extensions: &'a str,
         /// OpenCL C 3.0's optional features, such as `__opencl_c_fp64`, separated by spaces.
         pub c_features: &'a str,
+        /// [`optional`] bits.
+        pub optional: u32,
         pub images: bool,
         /// A `cl_device_fp_config`.
         pub single_fp_config: u64,
@@ -138,6 +140,19 @@ record! {
         /// Empty for one that stays outside the bundle.
         pub data: &'a [u8],
     }
+}
+
+/// What a device may have beyond OpenCL 1.2.
+pub mod optional {
+    pub const GENERIC_ADDRESS_SPACE: u32 = 1 << 0;
+    pub const HALF: u32 = 1 << 1;
+    pub const INTEGER_DOT_PRODUCT: u32 = 1 << 2;
+    pub const NON_UNIFORM_WORK_GROUPS: u32 = 1 << 3;
+    pub const PROGRAM_VARIABLES: u32 = 1 << 4;
+    pub const SHARED_VIRTUAL_MEMORY: u32 = 1 << 5;
+    pub const SPIRV: u32 = 1 << 6;
+    pub const SUB_GROUPS: u32 = 1 << 7;
+    pub const WORK_GROUP_COLLECTIVES: u32 = 1 << 8;
 }
 
 record! {
@@ -250,6 +265,8 @@ record! {
         pub args: List<'a, Arg<'a>>,
         pub arg_block_bytes: u32,
         pub required_local_size: Option<[u32; 3]>,
+        /// The local size need not divide the global size.
+        pub allows_partial_groups: bool,
         /// The answer to `CL_KERNEL_ATTRIBUTES`.
         pub attributes: &'a str,
         /// One for each of [`Device::variants`].
@@ -314,6 +331,8 @@ record! {
         pub local_memory_bytes: u64,
         /// For one work-item.
         pub private_memory_bytes: u64,
+        /// The whole program's `global` variables.
+        pub variable_bytes: u32,
         pub max_work_group_size: u32,
         /// The work-items that run at once, by dimension.
         pub gang: [u32; 3],

@@ -18,6 +18,7 @@ pub mod options;
 pub mod overlay;
 pub mod recording;
 pub mod source;
+pub mod spirv;
 pub mod table;
 pub mod token;
 
@@ -31,6 +32,6 @@ pub const FILES: &[(&str, &str)] = {
     }
     files!(
         "abi" "bundle" "digest" "driver" "headers" "lib" "linked" "lookup" "miss" "options" "overlay"
-        "recording" "source" "table" "token"
+        "recording" "source" "spirv" "table" "token"
     )
 };

@@ -106,10 +106,13 @@ impl<'a, B: AsRef<Bundle<'a>> + Clone, I: Iterator<Item = B> + Clone> Miss<'a, '
         }
         if self.request.step == Step::Build {
             let known = entries_for(self.bundles.clone(), self.device, self.request.source).next();
-            let file = known
-                .map(|found| found.entry.name)
-                .filter(|name| !name.starts_with('<'))
-                .unwrap_or("FILE.cl");
+            let file = known.map(|found| found.entry.name).filter(|name| !name.starts_with('<')).unwrap_or(
+                if self.request.text.starts_with(crate::spirv::HEADING.as_bytes()) {
+                    "FILE.spv"
+                } else {
+                    "FILE.cl"
+                },
+            );
             let options = AllOptions(&self.request.options);
             writeln!(
                 f,

@@ -30,8 +30,16 @@ const COMPILER_FLAGS: &[&str] = &[
 ];
 /// The specification spells `zeroes` so for the linker.
 const LINKER_FLAGS: &[&str] = &["-cl-no-signed-zeroes", "-create-library", "-enable-link-options"];
-const STANDARDS: &[&str] =
-    &["-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", "-cl-std=CL2.0", "-cl-std=CL3.0"];
+const STANDARDS: &[&str] = &[
+    "-cl-std=CL1.0",
+    "-cl-std=CL1.1",
+    "-cl-std=CL1.2",
+    "-cl-std=CL2.0",
+    "-cl-std=CL3.0",
+    "-cl-std=CLC++",
+    "-cl-std=CLC++1.0",
+    "-cl-std=CLC++2021",
+];
 
 /// Text as it was written, whose double quotes do not count.
 #[derive(Clone, Copy, Debug)]

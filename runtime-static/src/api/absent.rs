@@ -5,7 +5,6 @@ use super::pointer::{In, Out};
 use super::program::chosen_devices;
 use super::{Status, code, create};
 use crate::core::context::Context;
-use crate::core::kernel::Kernel;
 use crate::core::memory::Memory;
 use crate::core::object::{Handle, Object};
 use crate::core::platform::Device;
@@ -34,19 +33,9 @@ refusals! {
     clCreateSubDevices: Device => InvalidValue;
     clSetDefaultDeviceCommandQueue: Context => InvalidOperation;
     clGetPipeInfo: Memory => InvalidMemObject;
-    clSetProgramReleaseCallback, clSetProgramSpecializationConstant: Program => InvalidOperation;
-    clSetKernelArgSVMPointer, clSetKernelExecInfo, clGetKernelSubGroupInfo: Kernel => InvalidOperation;
-    clEnqueueNativeKernel, clEnqueueSVMFree, clEnqueueSVMMemcpy, clEnqueueSVMMemFill, clEnqueueSVMMap,
-    clEnqueueSVMUnmap, clEnqueueSVMMigrateMem: Queue => InvalidOperation;
+    clSetProgramReleaseCallback: Program => InvalidOperation;
+    clEnqueueNativeKernel: Queue => InvalidOperation;
 }
-
-#[unsafe(no_mangle)]
-pub extern "C" fn clSVMAlloc() -> *mut u8 {
-    core::ptr::null_mut()
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn clSVMFree() {}
 
 #[unsafe(no_mangle)]
 pub extern "C" fn clCreatePipe(
@@ -57,16 +46,6 @@ pub extern "C" fn clCreatePipe(
     _properties: Unused,
     error: Out<Status>,
 ) -> Handle<Memory> {
-    create(error, || context.get().and(Err(Error::InvalidOperation)))
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn clCreateProgramWithIL(
-    context: Handle<Context>,
-    _module: Unused,
-    _bytes: usize,
-    error: Out<Status>,
-) -> Handle<Program> {
     create(error, || context.get().and(Err(Error::InvalidOperation)))
 }
 
@@ -87,6 +66,7 @@ pub extern "C" fn clCreateProgramWithBuiltInKernels(
 #[cfg(feature = "icd")]
 pub mod extensions {
     use super::*;
+    use crate::core::kernel::Kernel;
 
     refusals! {
         clCreateSubDevicesEXT, clRetainDeviceEXT, clReleaseDeviceEXT: Device => InvalidOperation;

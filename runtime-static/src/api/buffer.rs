@@ -9,6 +9,7 @@ use crate::core::context::Context;
 use crate::core::memory::{Memory, Storage};
 use crate::core::object::{Handle, Notify, Ref, UserData};
 use crate::core::rect::Rect;
+use crate::core::svm;
 use crate::error::{Error, Result, require};
 
 const KERNEL_ACCESS: u64 = cl::MEM_READ_WRITE | cl::MEM_WRITE_ONLY | cl::MEM_READ_ONLY;
@@ -152,7 +153,9 @@ pub extern "C" fn clGetMemObjectInfo(
             cl::MEM_CONTEXT => answer.object(Some(&memory.context)),
             cl::MEM_ASSOCIATED_MEMOBJECT => answer.object(memory.parent().map(|(parent, _)| parent)),
             cl::MEM_OFFSET => answer.size(memory.parent().map_or(0, |(_, offset)| offset)),
-            cl::MEM_USES_SVM_POINTER => answer.boolean(false),
+            cl::MEM_USES_SVM_POINTER => answer.boolean(
+                memory.flags & cl::MEM_USE_HOST_PTR != 0 && svm::owner(memory.data.addr()).is_some(),
+            ),
             cl::MEM_PROPERTIES if memory.has_property_list => answer.ulong(0),
             cl::MEM_PROPERTIES => answer.empty(),
             _ => Err(Error::InvalidValue),

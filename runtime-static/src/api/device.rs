@@ -1,5 +1,8 @@
 //! What a device says of itself.
 
+use clbake_format::abi;
+use clbake_format::bundle::optional;
+
 use super::info::{Answer, version};
 use super::platform::{VERSION, profile};
 use super::pointer::Out;
@@ -12,6 +15,11 @@ use crate::{cl, os};
 
 /// In bytes: that of `long16`.
 pub const BASE_ALIGNMENT: usize = 128;
+
+/// Denormals, infinities and NaNs, rounding to nearest, and an exact `fma`.
+const HALF_FP_CONFIG: u64 = 0x27;
+const EVERY_KIND_OF_SVM: u64 = 0xf;
+const PACKED_AND_VECTOR_INPUTS: u64 = 0x3;
 
 /// Each optional feature of OpenCL C's atomics, and the capability that it brings.
 const ATOMIC_FEATURES: [(&str, u64); 4] = [
@@ -32,6 +40,7 @@ fn atomic_capabilities(device: &Device) -> u64 {
 /// The answers that are a `cl_uint` or a `cl_bool`.
 fn uint_answer(device: &Device, name: u32) -> Option<u32> {
     let info = &device.info;
+    let has = |feature| u32::from(device.has(feature));
     let lanes = |bits: u32| (info.vector_bits / bits).clamp(1, 16);
     Some(match name {
         cl::DEVICE_VENDOR_ID => info.vendor_id,
@@ -71,17 +80,24 @@ fn uint_answer(device: &Device, name: u32) -> Option<u32> {
         cl::DEVICE_HOST_UNIFIED_MEMORY => info.driver.is_empty().into(),
         cl::DEVICE_AVAILABLE => device.is_available().into(),
         cl::DEVICE_NUMERIC_VERSION => version(3, 0),
-        cl::DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => {
-            device.has_feature("__opencl_c_generic_address_space").into()
+        cl::DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => has(optional::GENERIC_ADDRESS_SPACE),
+        cl::DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => has(optional::NON_UNIFORM_WORK_GROUPS),
+        cl::DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => has(optional::WORK_GROUP_COLLECTIVES),
+        cl::DEVICE_MAX_NUM_SUB_GROUPS => {
+            has(optional::SUB_GROUPS) * info.max_work_group_size.div_ceil(abi::SUB_GROUP_SIZE)
+        }
+        cl::DEVICE_PREFERRED_VECTOR_WIDTH_HALF | cl::DEVICE_NATIVE_VECTOR_WIDTH_HALF => {
+            has(optional::HALF) * lanes(16)
+        }
+        cl::DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT if device.has(optional::GENERIC_ADDRESS_SPACE) => {
+            version(1, 0)
         }
         cl::DEVICE_ENDIAN_LITTLE
         | cl::DEVICE_COMPILER_AVAILABLE
         | cl::DEVICE_LINKER_AVAILABLE
         | cl::DEVICE_PREFERRED_INTEROP_USER_SYNC
         | cl::DEVICE_REFERENCE_COUNT => 1,
-        cl::DEVICE_PREFERRED_VECTOR_WIDTH_HALF
-        | cl::DEVICE_NATIVE_VECTOR_WIDTH_HALF
-        | cl::DEVICE_ERROR_CORRECTION_SUPPORT
+        cl::DEVICE_ERROR_CORRECTION_SUPPORT
         | cl::DEVICE_PARTITION_MAX_SUB_DEVICES
         | cl::DEVICE_IMAGE_PITCH_ALIGNMENT
         | cl::DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
@@ -96,10 +112,7 @@ fn uint_answer(device: &Device, name: u32) -> Option<u32> {
         | cl::DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | cl::DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
         | cl::DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT
-        | cl::DEVICE_MAX_NUM_SUB_GROUPS
-        | cl::DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
-        | cl::DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
-        | cl::DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => 0,
+        | cl::DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => 0,
         _ => return None,
     })
 }
@@ -121,6 +134,11 @@ fn ulong_answer(device: &Device, name: u32) -> Option<u64> {
         cl::DEVICE_ATOMIC_MEMORY_CAPABILITIES => atomic_capabilities(device),
         cl::DEVICE_ATOMIC_FENCE_CAPABILITIES => {
             atomic_capabilities(device) | cl::DEVICE_ATOMIC_ORDER_ACQ_REL | cl::DEVICE_ATOMIC_SCOPE_WORK_ITEM
+        }
+        cl::DEVICE_HALF_FP_CONFIG if device.has(optional::HALF) => HALF_FP_CONFIG,
+        cl::DEVICE_SVM_CAPABILITIES if device.has(optional::SHARED_VIRTUAL_MEMORY) => EVERY_KIND_OF_SVM,
+        cl::DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR if device.has(optional::INTEGER_DOT_PRODUCT) => {
+            PACKED_AND_VECTOR_INPUTS
         }
         cl::DEVICE_HALF_FP_CONFIG
         | cl::DEVICE_PARTITION_AFFINITY_DOMAIN
@@ -144,10 +162,10 @@ fn size_answer(device: &Device, name: u32) -> Option<u32> {
         cl::DEVICE_MAX_PARAMETER_SIZE => info.max_parameter_bytes,
         cl::DEVICE_PRINTF_BUFFER_SIZE => info.printf_buffer_bytes,
         cl::DEVICE_PROFILING_TIMER_RESOLUTION => 1,
-        cl::DEVICE_PARENT_DEVICE
-        | cl::DEVICE_PARTITION_PROPERTIES
-        | cl::DEVICE_MAX_GLOBAL_VARIABLE_SIZE
-        | cl::DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => 0,
+        cl::DEVICE_MAX_GLOBAL_VARIABLE_SIZE | cl::DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
+            abi::MAX_VARIABLE_BYTES / 4 * u32::from(device.has(optional::PROGRAM_VARIABLES))
+        }
+        cl::DEVICE_PARENT_DEVICE | cl::DEVICE_PARTITION_PROPERTIES => 0,
         _ => return None,
     })
 }
@@ -165,6 +183,19 @@ fn other_answer(device: &Device, name: u32, answer: &Answer) -> Result {
         cl::DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => answer.text("v0000-01-01-00"),
         cl::DEVICE_EXTENSIONS => answer.text(info.extensions),
         cl::DEVICE_EXTENSIONS_WITH_VERSION => answer.versioned(info.extensions, version(1, 0)),
+        cl::DEVICE_IL_VERSION if device.has(optional::SPIRV) => {
+            answer.text("SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4")
+        }
+        cl::DEVICE_ILS_WITH_VERSION if device.has(optional::SPIRV) => {
+            answer.versions_of("SPIR-V", [0, 1, 2, 3, 4].map(|minor| version(1, minor)))
+        }
+        // Whether a dot product is quicker than the same sum written out depends on the instruction set.
+        cl::DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR
+        | cl::DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR
+            if device.has(optional::INTEGER_DOT_PRODUCT) =>
+        {
+            answer.list(&[0_u32; 6])
+        }
         cl::DEVICE_OPENCL_C_FEATURES => answer.versioned(info.c_features, version(3, 0)),
         cl::DEVICE_OPENCL_C_ALL_VERSIONS => {
             answer.versions_of("OpenCL C", [version(1, 0), version(1, 1), version(1, 2), version(3, 0)])

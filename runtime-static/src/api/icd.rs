@@ -4,7 +4,7 @@ use super::absent::extensions::*;
 use super::pointer::Out;
 use super::{
     Status, absent::*, buffer::*, context::*, device::*, event::*, image::*, kernel::*, launch::*,
-    platform::*, program::*, queue::*, sampler::*, transfer::*,
+    platform::*, program::*, queue::*, sampler::*, spirv::*, sub_groups::*, svm::*, transfer::*,
 };
 use crate::core::object::Handle;
 use crate::core::platform::Platform;

@@ -88,13 +88,14 @@ impl Answer {
         self.list(&collect(names.split_ascii_whitespace().map(|name| Ok(NameVersion::new(name, version))))?)
     }
 
-    pub fn versions_of(&self, name: &str, versions: [u32; 4]) -> Result {
+    pub fn versions_of<const N: usize>(&self, name: &str, versions: [u32; N]) -> Result {
         self.list(&versions.map(|version| NameVersion::new(name, version)))
     }
 }
 
 impl NameVersion {
     fn new(text: &str, version: u32) -> Self {
+        let version = if text == "cl_khr_integer_dot_product" { self::version(2, 0) } else { version };
         let mut name = [0; 64];
         name[..63].iter_mut().zip(text.bytes()).for_each(|(to, from)| *to = from);
         Self { version, name }

@@ -189,6 +189,14 @@ pub extern "C" fn clGetKernelArgInfo(
     })
 }
 
+/// A null handle stands for the only device.
+pub fn chosen_device(kernel: &Kernel, device: Handle<Device>) -> Result<Ref<Device>> {
+    match &kernel.program().devices[..] {
+        [only] if device.is_null() => Ok(only.clone()),
+        _ => device.get(),
+    }
+}
+
 #[unsafe(no_mangle)]
 pub extern "C" fn clGetKernelWorkGroupInfo(
     kernel: Handle<Kernel>,
@@ -200,10 +208,7 @@ pub extern "C" fn clGetKernelWorkGroupInfo(
 ) -> Status {
     status(|| {
         let (kernel, answer) = (kernel.get()?, Answer { room, value, size });
-        let device = match &kernel.program().devices[..] {
-            [only] if device.is_null() => only.clone(),
-            _ => device.get()?,
-        };
+        let device = chosen_device(&kernel, device)?;
         let code = &kernel.executable(&device).map_err(|_| Error::InvalidDevice)?.code;
         match name {
             cl::KERNEL_WORK_GROUP_SIZE => answer.size(code.max_work_group_size as usize),

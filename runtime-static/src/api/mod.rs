@@ -25,6 +25,9 @@ mod pointer;
 mod program;
 mod queue;
 mod sampler;
+mod spirv;
+mod sub_groups;
+mod svm;
 mod transfer;
 #[cfg(not(target_os = "none"))]
 mod workers;

@@ -124,6 +124,8 @@ pub extern "C" fn clGetExtensionFunctionAddress(name: In<u8>) -> *const () {
         Some(b"clGetPlatformInfo") if cfg!(feature = "icd") => clGetPlatformInfo as _,
         #[cfg(not(target_os = "none"))]
         Some(b"clbake_configure") => super::workers::clbake_configure as _,
+        #[cfg(not(target_os = "none"))]
+        Some(b"clCreateProgramWithILKHR") => super::spirv::clCreateProgramWithIL as _,
         Some(b"clbake_get_hash") => super::control::clbake_get_hash as _,
         Some(b"clbake_poll") => super::control::clbake_poll as _,
         _ => core::ptr::null(),

@@ -232,7 +232,7 @@ pub extern "C" fn clGetProgramInfo(
             cl::PROGRAM_NUM_DEVICES => answer.uint(program.devices.len() as u32),
             cl::PROGRAM_DEVICES => answer.objects(&program.devices),
             cl::PROGRAM_SOURCE => answer.text_bytes(program.source().unwrap_or_default()),
-            cl::PROGRAM_IL => answer.empty(),
+            cl::PROGRAM_IL => answer.list(program.spirv().unwrap_or_default()),
             cl::PROGRAM_BINARY_SIZES => answer
                 .list(&collect(tokens(&program)?.iter().map(|token| Ok(token.map_or(0, |_| Token::BYTES))))?),
             cl::PROGRAM_BINARIES => write_binaries(&program, &answer),
@@ -270,7 +270,9 @@ pub extern "C" fn clGetProgramBuildInfo(
                     Some(Step::Library) => cl::PROGRAM_BINARY_TYPE_LIBRARY,
                     Some(Step::Build | Step::Link) => cl::PROGRAM_BINARY_TYPE_EXECUTABLE,
                 }),
-                cl::PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => answer.size(0),
+                cl::PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
+                    answer.size(build.variables.as_ref().map_or(0, |variables| variables.bytes))
+                }
                 _ => Err(Error::InvalidValue),
             }
         })

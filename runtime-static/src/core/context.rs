@@ -42,6 +42,11 @@ impl Context {
         handle.get().ok().filter(|device| self.devices.contains(device)).ok_or(Error::InvalidDevice)
     }
 
+    /// `feature` is one of [`clbake_format::bundle::optional`].
+    pub fn require(&self, feature: u32) -> Result {
+        require(self.devices.iter().any(|device| device.has(feature)), Error::InvalidOperation)
+    }
+
     pub fn require_images(&self) -> Result {
         require(self.devices.iter().any(|device| device.info.images), Error::InvalidOperation)
     }

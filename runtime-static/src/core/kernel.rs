@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use core::sync::atomic::AtomicU32;
 
 use clbake_format::abi::{self, Geometry, KernelFn};
-use clbake_format::bundle::{self, Arg, ArgKind, Code};
+use clbake_format::bundle::{self, Arg, ArgKind, Code, optional::NON_UNIFORM_WORK_GROUPS};
 
 use super::command::Command;
 use super::lookup::Found;
@@ -56,6 +56,7 @@ pub struct Executable {
     #[cfg(feature = "drivers")]
     entry: Option<super::offload::Entry>,
     flushes_denormals: bool,
+    variables: usize,
     #[cfg(feature = "record")]
     program_id: clbake_format::Digest,
     item_ps: AtomicU32,
@@ -74,6 +75,8 @@ enum Binding {
     Local(usize),
     /// Weak, since an argument must not put off a buffer's destructor.
     Memory(Weak<Memory>),
+    /// In the block, and in the allocation that is named, if any.
+    Pointer(Option<Weak<Memory>>, u8),
 }
 
 /// An argument that suits its parameter.
@@ -83,6 +86,12 @@ pub enum Argument<'a> {
     Word(usize),
     LocalBytes(usize),
     Memory(Ref<Memory>),
+    /// Into shared virtual memory. The flags are [`abi::launch`] bits.
+    Pointer {
+        address: usize,
+        owner: Option<Ref<Memory>>,
+        flags: u8,
+    },
 }
 
 /// What the application asks of a launch. Dimensions past `dimensions` have size 1 and offset 0.
@@ -163,6 +172,10 @@ impl Kernel {
                 }
                 Argument::LocalBytes(bytes) => Binding::Local(*bytes),
                 Argument::Memory(memory) => Binding::Memory(memory.downgrade()),
+                Argument::Pointer { address, owner, flags } => {
+                    in_block(&address.to_ne_bytes());
+                    Binding::Pointer(owner.as_ref().map(Ref::downgrade), *flags)
+                }
             }
         });
     }
@@ -180,7 +193,11 @@ impl Kernel {
         require(local.iter().all(|&items| items <= limit), Error::InvalidWorkItemSize)?;
         let items = local[0].saturating_mul(local[1]).saturating_mul(local[2]);
         require((1..=code.max_work_group_size as usize).contains(&items), Error::InvalidWorkGroupSize)?;
-        require((0..3).all(|dim| range.global[dim].is_multiple_of(local[dim])), Error::InvalidWorkGroupSize)?;
+        let divides = (0..3).all(|dim| range.global[dim].is_multiple_of(local[dim]));
+        require(
+            divides || self.info.allows_partial_groups && device.has(NON_UNIFORM_WORK_GROUPS),
+            Error::InvalidWorkGroupSize,
+        )?;
         Ok(Some(local))
     }
 
@@ -213,10 +230,14 @@ impl Kernel {
         for (index, memory) in command.memory.iter().enumerate() {
             command.needs.add_whole(memory, remote::access(index < bound.writable), 0)?;
         }
-        if wants_disjoint && are_disjoint(&command.memory, bound.writable) {
+        if wants_disjoint && bound.knows_extents && are_disjoint(&command.memory, bound.writable) {
             geometry.flags |= abi::launch::DISJOINT_BUFFERS;
         }
         let buffer_bytes = if os::IS_BARE { 0 } else { distinct_bytes(&command.memory) };
+        geometry.flags |= usize::from(bound.flags);
+        if bound.flags != 0 && buffer_bytes as u64 > abi::INTERIOR_REACH {
+            geometry.flags |= abi::launch::UNBOUNDED;
+        }
         device.driver.plan(code, local, buffer_bytes, &mut geometry);
         let is_scalar = os::IS_BARE && code.gang == [1; 3];
         let scratch_bytes = bound.scratch_bytes + if is_scalar { 0 } else { abi::SCRATCH_SLACK };
@@ -226,6 +247,7 @@ impl Kernel {
             arguments: command.arguments.as_ptr(),
             geometry,
             scratch_bytes,
+            variables: core::ptr::with_exposed_provenance_mut(executable.variables),
             prints: code.prints,
             flushes_denormals: executable.flushes_denormals,
             item_ps: &executable.item_ps,
@@ -237,9 +259,7 @@ impl Kernel {
 
 impl Executable {
     fn load(device: &Device, found: &Found, kernel: &bundle::Kernel<'static>) -> Result<Option<Self>> {
-        let variant =
-            found.bundle.bundle.devices.get(found.device).and_then(|own| device.driver.choose_variant(&own));
-        let Some(code) = variant.and_then(|variant| kernel.code.get(variant)) else { return Ok(None) };
+        let Some(code) = found.code_of(device, kernel) else { return Ok(None) };
         Ok(Some(Self {
             code,
             function: found.bundle.function(code.function).filter(|_| device.info.driver.is_empty()),
@@ -249,6 +269,7 @@ impl Executable {
                 .map(|_| super::offload::Entry::new(&device.info, kernel, code))
                 .transpose()?,
             flushes_denormals: found.flushes_denormals,
+            variables: found.variables,
             #[cfg(feature = "record")]
             program_id: found.token.id,
             item_ps: AtomicU32::new(0),
@@ -260,6 +281,19 @@ struct Bound {
     scratch_bytes: usize,
     /// How many of the command's memory objects, which come first, the kernel may write.
     writable: usize,
+    /// Whether those objects hold all that the arguments point to.
+    knows_extents: bool,
+    flags: u8,
+}
+
+impl Bound {
+    /// Puts the object that was just added for `arg` in its place.
+    fn sort_last(&mut self, arg: &Arg, memory: &mut [Ref<Memory>]) {
+        if arg.may_write {
+            memory.swap(self.writable, memory.len() - 1);
+            self.writable += 1;
+        }
+    }
 }
 
 impl Values {
@@ -274,7 +308,8 @@ impl Values {
     fn bind(&self, args: &[Arg], device: &Device, code: &Code, command: &mut Command) -> Result<Bound> {
         require(self.local_memory_bytes(code) <= device.info.local_memory_bytes, Error::OutOfResources)?;
         command.arguments.try_extend(&self.block)?;
-        let mut bound = Bound { scratch_bytes: code.scratch_bytes as usize, writable: 0 };
+        let mut bound =
+            Bound { scratch_bytes: code.scratch_bytes as usize, writable: 0, knows_extents: true, flags: 0 };
         for (arg, binding) in args.iter().zip(&self.bindings) {
             let word = match *binding {
                 Binding::Unset => return Err(Error::InvalidKernelArgs),
@@ -292,12 +327,17 @@ impl Values {
                         }
                         _ => memory.data.expose_provenance(),
                     };
-                    if arg.may_write {
-                        let last = command.memory.len() - 1;
-                        command.memory.swap(bound.writable, last);
-                        bound.writable += 1;
-                    }
+                    bound.sort_last(arg, &mut command.memory);
                     address
+                }
+                Binding::Pointer(..) if os::IS_BARE => continue,
+                Binding::Pointer(owner, flags) => {
+                    match owner.and_then(|weak| weak.upgrade_into(&mut command.memory)) {
+                        Some(_) => bound.sort_last(arg, &mut command.memory),
+                        None => bound.knows_extents = false,
+                    }
+                    bound.flags |= flags;
+                    continue;
                 }
             };
             store(&mut command.arguments, arg, &word.to_ne_bytes());

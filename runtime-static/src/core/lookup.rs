@@ -27,6 +27,8 @@ pub struct Found {
     pub step: Step,
     pub kernels: List<'static, bundle::Kernel<'static>>,
     pub flushes_denormals: bool,
+    /// The address of a built program's `global` variables, or 0.
+    pub variables: usize,
 }
 
 impl Found {
@@ -40,8 +42,18 @@ impl Found {
             token: Token::of(&found.entry),
             step: found.entry.step,
             kernels: found.build.kernels,
+            variables: 0,
             flushes_denormals: flags.any(|flag| flag == "-cl-denorms-are-zero"),
         }
+    }
+
+    /// The best that the machine can run.
+    pub fn code_of(
+        &self,
+        device: &Device,
+        kernel: &bundle::Kernel<'static>,
+    ) -> Option<bundle::Code<'static>> {
+        kernel.code.get(device.driver.choose_variant(&self.bundle.bundle.devices.get(self.device)?)?)
     }
 }
 

@@ -19,3 +19,5 @@ pub mod queue;
 pub mod rect;
 pub mod sampler;
 pub mod schedule;
+pub mod svm;
+mod variables;

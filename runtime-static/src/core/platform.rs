@@ -114,6 +114,11 @@ impl Device {
         self.info.c_features.split_ascii_whitespace().any(|feature| feature == name)
     }
 
+    /// `feature` is one of [`bundle::optional`]. A board with no system has none.
+    pub fn has(&self, feature: u32) -> bool {
+        !crate::os::IS_BARE && self.info.optional & feature != 0
+    }
+
     pub fn has_read_write_images(&self) -> bool {
         self.has_feature("__opencl_c_read_write_images")
     }

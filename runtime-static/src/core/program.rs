@@ -3,16 +3,17 @@
 use alloc::vec::Vec;
 use core::slice;
 
-use clbake_format::bundle;
 use clbake_format::headers::HeaderProgram;
 use clbake_format::lookup::Request;
 use clbake_format::options::{OptionError, Options};
 use clbake_format::table::List;
+use clbake_format::{bundle, spirv};
 
 use super::context::Context;
 use super::lookup::{self, Found, Outcome};
 use super::object::{Ref, object};
 use super::platform::Device;
+use super::variables::Variables;
 use crate::cl;
 use crate::error::{Error, Result, require};
 use crate::fallible::{collect, copy_of, text_of};
@@ -35,14 +36,31 @@ pub enum Origin {
 }
 
 pub struct Source {
+    /// OpenCL C, or a SPIR-V module.
     text: Vec<u8>,
+    /// The module, with the specialisation constants that are set.
+    specialised: Option<Locked<spirv::Module>>,
     /// A pointer, so that a program that has only binaries is linked without the lookup of source.
     build: fn(&Program, &[usize], Option<&[u8]>) -> Result,
 }
 
 impl Source {
     pub fn new(text: Vec<u8>) -> Self {
-        Self { text, build: Program::build_source }
+        Self {
+            text,
+            specialised: None,
+            build: |program, devices, options| {
+                program.build_text(program.source().unwrap_or_default(), devices, options)
+            },
+        }
+    }
+
+    pub fn from_spirv(bytes: &[u8]) -> Result<Self> {
+        let module = spirv::Module::read(bytes)?.ok_or(Error::InvalidValue)?;
+        let build = |program: &Program, devices: &[usize], options: Option<&[u8]>| {
+            program.build_text(&program.with_module(|module| Ok(module.text()?))?, devices, options)
+        };
+        Ok(Self { text: copy_of(bytes)?, specialised: Some(Locked::new(Domain::Objects, module)), build })
     }
 }
 
@@ -60,6 +78,7 @@ pub struct Build {
     pub options: Vec<u8>,
     pub log: Vec<u8>,
     pub found: Option<Found>,
+    pub variables: Option<Variables>,
 }
 
 impl Build {
@@ -86,7 +105,7 @@ impl Program {
     pub fn new(context: Ref<Context>, devices: Vec<Ref<Device>>, origin: Origin) -> Result<Ref<Self>> {
         let builds = collect((0..devices.len()).map(|index| {
             let found = if let Origin::Binaries(binaries) = &origin { Some(binaries[index]) } else { None };
-            Ok(Build { status: cl::BUILD_NONE, options: Vec::new(), log: Vec::new(), found })
+            Ok(Build { status: cl::BUILD_NONE, options: Vec::new(), log: Vec::new(), found, variables: None })
         }))?;
         let state = Locked::new(
             Domain::Objects,
@@ -96,7 +115,28 @@ impl Program {
     }
 
     pub fn source(&self) -> Option<&[u8]> {
-        if let Origin::Source(source) = &self.origin { Some(&source.text) } else { None }
+        if let Origin::Source(Source { text, specialised: None, .. }) = &self.origin {
+            Some(text)
+        } else {
+            None
+        }
+    }
+
+    /// As it was given.
+    pub fn spirv(&self) -> Option<&[u8]> {
+        if let Origin::Source(Source { text, specialised: Some(_), .. }) = &self.origin {
+            Some(text)
+        } else {
+            None
+        }
+    }
+
+    /// `using` runs under a lock.
+    pub fn with_module<R>(&self, using: impl FnOnce(&mut spirv::Module) -> Result<R>) -> Result<R> {
+        match &self.origin {
+            Origin::Source(Source { specialised: Some(module), .. }) => module.with(using),
+            _ => Err(Error::InvalidProgram),
+        }
     }
 
     pub fn device_index(&self, device: &Ref<Device>) -> Result<usize> {
@@ -151,9 +191,9 @@ impl Program {
         }
     }
 
-    fn build_source(&self, devices: &[usize], options: Option<&[u8]>) -> Result {
+    fn build_text(&self, source: &[u8], devices: &[usize], options: Option<&[u8]>) -> Result {
         self.make(devices, options.unwrap_or_default(), &BUILD, &|index, text| {
-            let request = Request::build(self.source().unwrap_or_default(), text)?;
+            let request = Request::build(source, text)?;
             let hides = options.is_some() && !request.options.has("-cl-kernel-arg-info");
             self.state.with(|state| state.hides_argument_info = hides);
             Ok(lookup::find(&self.devices[index], &request))
@@ -185,7 +225,9 @@ impl Program {
     }
 
     pub fn compile(&self, devices: &[usize], options: &[u8], headers: &[HeaderProgram]) -> Result {
-        let source = self.source().ok_or(Error::InvalidOperation)?;
+        let module = self.spirv().map(|_| self.with_module(|module| Ok(module.text()?))).transpose()?;
+        let source = module.as_deref().or(self.source()).ok_or(Error::InvalidOperation)?;
+        let headers = if module.is_some() { &[] } else { headers };
         self.make(devices, options, &COMPILE, &|index, options| {
             Ok(lookup::find(&self.devices[index], &Request::compile(source, options, headers)?))
         })
@@ -233,16 +275,21 @@ impl Program {
         attempt: &Attempt<'a>,
     ) -> Result {
         let refusal = |log| (Outcome { found: None, log }, failures.options);
-        let (Outcome { found, log }, failure) = match str::from_utf8(options).map(|text| attempt(index, text))
-        {
-            Ok(Ok(outcome)) => (outcome?, failures.program),
-            Ok(Err(OptionError::OutOfMemory)) => return Err(Error::OutOfHostMemory),
-            Ok(Err(_)) if os::IS_BARE => refusal(copy_of(b"clbake: the build options are invalid\n")?),
-            Ok(Err(error)) => refusal(text_of(&format_args!("clbake: {error}\n"))?),
-            Err(_) => refusal(copy_of(b"clbake: the options are not UTF-8\n")?),
-        };
+        let (Outcome { mut found, log }, failure) =
+            match str::from_utf8(options).map(|text| attempt(index, text)) {
+                Ok(Ok(outcome)) => (outcome?, failures.program),
+                Ok(Err(OptionError::OutOfMemory)) => return Err(Error::OutOfHostMemory),
+                Ok(Err(_)) if os::IS_BARE => refusal(copy_of(b"clbake: the build options are invalid\n")?),
+                Ok(Err(error)) => refusal(text_of(&format_args!("clbake: {error}\n"))?),
+                Err(_) => refusal(copy_of(b"clbake: the options are not UTF-8\n")?),
+            };
         let status = if found.is_some() { cl::BUILD_SUCCESS } else { cl::BUILD_ERROR };
-        let build = Build { status, options: copy_of(options)?, log, found };
+        let (device, mut variables) = (&self.devices[index], None);
+        if let Some(found) = found.as_mut().filter(|_| device.has(bundle::optional::PROGRAM_VARIABLES)) {
+            variables = Variables::new(device, found)?;
+            found.variables = variables.as_ref().map_or(0, Variables::address);
+        }
+        let build = Build { status, options: copy_of(options)?, log, found, variables };
         self.state.with(|state| state.builds[index] = build);
         require(status == cl::BUILD_SUCCESS, failure)
     }

@@ -4,6 +4,7 @@
 pub mod accelerator;
 pub mod cpu;
 
+use alloc::boxed::Box;
 use core::ops::Range;
 use core::sync::atomic::AtomicU32;
 
@@ -65,6 +66,8 @@ pub enum Work {
     Nothing,
     Transfer(Transfer),
     Launch(Launch),
+    /// Something for the host to do, which may call the application.
+    Call(Box<dyn Fn()>),
 }
 
 pub struct Launch {
@@ -72,6 +75,7 @@ pub struct Launch {
     pub arguments: *const u8,
     pub geometry: Geometry,
     pub scratch_bytes: usize,
+    pub variables: *mut u8,
     pub prints: bool,
     pub flushes_denormals: bool,
     /// Picoseconds that a work-item took last time, or 0. The driver keeps it up to date.

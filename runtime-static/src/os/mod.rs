@@ -24,7 +24,7 @@ pub use linux::thread::processor_features;
 #[cfg(target_os = "linux")]
 pub use linux::thread::{CpuSet, MAX_THREADS, Thread, abort, current_cpu, on_fork};
 pub use port::io::{environment, flush_output, print, read_file, replace_file, warn};
-pub use port::memory::{BufferMemory, Heap, last_level_cache_bytes, memory_bytes};
+pub use port::memory::{BufferMemory, Heap, is_mapped, last_level_cache_bytes, memory_bytes};
 #[cfg(feature = "record")]
 pub use port::process::{load_symbol, process_id, run_process};
 pub use port::sync::{RawLock, now_ns, wait, wake_all};

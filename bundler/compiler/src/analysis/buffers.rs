@@ -27,9 +27,22 @@ fn reads_and_writes(instruction: Value) -> (Vec<Value>, Vec<Value>) {
     }
 }
 
+fn may_be_global(value: Value) -> bool {
+    value.ty().is_pointer() && matches!(value.ty().address_space(), space::GLOBAL | space::GENERIC)
+}
+
+/// Whether it follows pointers that it was not handed, which may lead into any of its arguments.
+pub fn has_indirect_pointers(item: &Item, signature: &Signature) -> bool {
+    let is_image = |object: Value| matches!(item.input_of(object), Some(Input::Arg(index)) if signature.args[index].kind == ArgKind::Image);
+    item.function.instructions().into_iter().filter(|&pointer| may_be_global(pointer)).any(|pointer| {
+        pointer.is(Op::LLVMIntToPtr)
+            || pointer.address().is_some_and(|from| !address::object(from).is_some_and(is_image))
+    })
+}
+
 /// Tells whether an argument may be among the objects behind some global pointers.
 fn reach(pointers: impl Iterator<Item = Value>) -> impl Fn(Value) -> bool {
-    let global = pointers.filter(|pointer| pointer.ty().address_space() == space::GLOBAL);
+    let global = pointers.filter(|&pointer| may_be_global(pointer));
     let objects: Option<Vec<Vec<Value>>> = global.map(address::objects).collect();
     move |arg| objects.as_ref().is_none_or(|objects| objects.iter().any(|objects| objects.contains(&arg)))
 }
@@ -109,5 +122,6 @@ pub fn are_distinct(item: &Item, a: Value, b: Value) -> bool {
         item.input_of(object)
             .is_some_and(|input| item.function.has_attribute(Place::Param(item.position(input)), "noalias"))
     };
-    a.ty().address_space() != b.ty().address_space() || a != b && is_alone(a) && is_alone(b)
+    let spaces = [a, b].map(|object| object.ty().address_space());
+    spaces[0] != spaces[1] && !spaces.contains(&space::GENERIC) || a != b && is_alone(a) && is_alone(b)
 }

@@ -5,6 +5,7 @@ pub mod buffers;
 pub mod cfg;
 pub mod frontier;
 pub mod guesses;
+pub mod lockstep;
 pub mod rules;
 pub mod shapes;
 pub mod slope;

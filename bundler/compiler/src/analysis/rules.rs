@@ -2,6 +2,7 @@
 
 use super::address;
 use crate::llvm::{Layout, Op, Value};
+use crate::passes::byte_dots::is_byte_dot;
 
 /// A value that is `base + lane * stride`, in bytes for a pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,7 +109,7 @@ pub fn derive(
 /// Divisions count, as their emitters guard them.
 pub fn is_pure(instruction: Value) -> bool {
     match instruction.op() {
-        Some(Op::LLVMCall) => instruction.intrinsic().is_some() && !instruction.ty().is_void(),
+        Some(Op::LLVMCall) => is_repeatable(instruction) && !instruction.ty().is_void(),
         Some(Op::LLVMPHI | Op::LLVMAlloca | Op::LLVMFence) | None => false,
         _ => instruction.address().is_none() && !instruction.is_terminator(),
     }
@@ -118,7 +119,7 @@ pub fn is_pure(instruction: Value) -> bool {
 fn is_repeatable(instruction: Value) -> bool {
     match instruction.op() {
         Some(Op::LLVMAtomicRMW | Op::LLVMAtomicCmpXchg | Op::LLVMAlloca) => false,
-        Some(Op::LLVMCall) => instruction.intrinsic().is_some(),
+        Some(Op::LLVMCall) => instruction.intrinsic().is_some() || is_byte_dot(instruction),
         _ => true,
     }
 }

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cfg::Cfg;
 use super::frontier::Frontiers;
+use super::lockstep::Lockstep;
 use super::rules::{self, Affine, Check, Shape, UNIFORM};
 use crate::item::{Input, Item};
 use crate::llvm::{Op, Value};
@@ -36,7 +37,7 @@ impl Shapes {
             (Among::Gang { axis, .. }, Input::GlobalId(along) | Input::LocalId(along)) if along == axis => {
                 Some(Affine::exact(1))
             }
-            (_, Input::Seat) => Some(Affine::exact(1)),
+            (_, Input::Seat | Input::Lane) => Some(Affine::exact(1)),
             _ => UNIFORM,
         };
         let splits = vec![false; cfg.blocks.len()];
@@ -107,6 +108,9 @@ impl Shapes {
         };
         if is_together(instruction) {
             return UNIFORM;
+        }
+        if let (Among::Gang { .. }, Some(call)) = (among, Lockstep::of(instruction)) {
+            return UNIFORM.filter(|_| call.is_uniform(instruction, |operand| self.is_uniform(operand)));
         }
         let layout = instruction.block().function().layout();
         let (mut shape, check) =

@@ -8,8 +8,8 @@ use super::KernelCompiler;
 use crate::analysis::buffers;
 use crate::item::{Input, Item};
 use crate::llvm::{Builder, Function, Place, Type, Value};
-use crate::passes::local_variables::LocalVariables;
 use crate::passes::private_arrays;
+use crate::passes::variables::Variables;
 use crate::scratch::Scratch;
 use crate::{ArgKind, Code, Error, Kernel, Signature, space, wrap};
 
@@ -23,12 +23,13 @@ impl KernelCompiler<'_> {
         mut signature: Signature,
         lockstep: u32,
     ) -> Result<(Kernel, Vec<Function>), Error> {
-        let local_bytes = LocalVariables::lay_out(self.kernel, &mut Scratch::default(), false).bytes;
+        let local_bytes = Variables::local_to(self.kernel, &mut Scratch::default(), false).bytes;
         let item = Item::from_kernel(self.kernel, &signature, false, self.machine);
         let private_bytes = private_arrays::private_bytes(item.function);
         self.check_limits(&signature, local_bytes, private_bytes)?;
         buffers::note_unwritten(&item, &mut signature);
         let code = Code {
+            variable_bytes: 0,
             symbol: format!("{}{}", signature.name, self.settings.symbol_suffix),
             scratch_bytes: 0,
             local_memory_bytes: local_bytes,

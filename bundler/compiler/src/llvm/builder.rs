@@ -143,6 +143,10 @@ impl Builder {
             .with_math_flags_of(model)
     }
 
+    pub fn is_less_real(&self, left: Value, right: Value) -> Value {
+        Value(ffi!(LLVMBuildFCmp(self.0, llvm_sys::LLVMRealPredicate::LLVMRealOLT, left.0, right.0, UNNAMED)))
+    }
+
     pub fn select(&self, condition: Value, yes: Value, no: Value) -> Value {
         assert!(yes.ty() == no.ty(), "select of {yes} and {no}");
         Value(ffi!(LLVMBuildSelect(self.0, condition.0, yes.0, no.0, UNNAMED)))
@@ -195,6 +199,11 @@ impl Builder {
         Value(ffi!(LLVMBuildMemCpy(self.0, to.0, 1, from.0, 1, bytes.0)))
     }
 
+    pub fn clear_memory(&self, to: Value, bytes: u64, align: u32) {
+        let bytes = self.layout().usize().constant(bytes as i64);
+        ffi!(LLVMBuildMemSet(self.0, to.0, Type::int(8).zero().0, bytes.0, align));
+    }
+
     pub fn element_address(&self, ty: Type, base: Value, indices: &[Value]) -> Value {
         Value(ffi!(LLVMBuildGEP2(
             self.0,
@@ -244,7 +253,11 @@ impl Builder {
     }
 
     pub fn structure(&self, fields: &[Value]) -> Value {
-        let ty = Type::structure(&fields.iter().map(|field| field.ty()).collect::<Vec<_>>());
+        self.aggregate(Type::structure(&fields.iter().map(|field| field.ty()).collect::<Vec<_>>()), fields)
+    }
+
+    /// A struct or an array.
+    pub fn aggregate(&self, ty: Type, fields: &[Value]) -> Value {
         let insert = |so_far: Value, (index, field): (u32, &Value)| {
             Value(ffi!(LLVMBuildInsertValue(self.0, so_far.0, field.0, index, UNNAMED)))
         };

@@ -153,6 +153,29 @@ impl Function {
         ffi!(LLVMAddAttributeAtIndex(self.raw(), Place::Function.index(), option));
     }
 
+    pub fn option(self, key: &str) -> Option<String> {
+        let (place, mut length) = (Place::Function.index(), 0);
+        let found =
+            ffi!(LLVMGetStringAttributeAtIndex(self.raw(), place, key.as_ptr().cast(), key.len() as u32));
+        let start = (!found.is_null()).then(|| ffi!(LLVMGetStringAttributeValue(found, &mut length)))?;
+        Some(super::borrowed_text(start, length as usize))
+    }
+
+    /// A function of the same module, which is declared if it is not there.
+    pub fn import(self, name: &str, result: Type, params: &[Type]) -> Self {
+        self.find_sibling(name).unwrap_or_else(|| self.sibling(name, result, params))
+    }
+
+    /// Adds a variable to the same module, which nothing outside it sees.
+    pub fn add_variable(self, name: &str, contents: Value, address_space: u32) -> Value {
+        let (ty, name) = (contents.ty().0, c_string(name));
+        let new = Value(ffi!(LLVMAddGlobalInAddressSpace(self.module(), ty, name.as_ptr(), address_space)));
+        ffi!(LLVMSetInitializer(new.0, contents.0));
+        ffi!(LLVMSetGlobalConstant(new.0, (address_space == crate::space::CONSTANT).into()));
+        new.make_internal();
+        new
+    }
+
     pub fn set_dereferenceable(self, param: usize, bytes: u64) {
         ffi!(LLVMAddAttributeAtIndex(
             self.raw(),

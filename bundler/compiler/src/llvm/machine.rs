@@ -24,6 +24,14 @@ pub struct Machine {
 
 impl Machine {
     pub fn new(target: &Target, settings: &Settings) -> Result<Self, Error> {
+        Self::with(&target.triple, &target.cpu, &target.features.join(","), &settings.abi_name)
+    }
+
+    pub fn for_triple(triple: &str) -> Result<Self, Error> {
+        Self::with(triple, "", "", "")
+    }
+
+    fn with(triple: &str, cpu: &str, features: &str, abi: &str) -> Result<Self, Error> {
         static REGISTER: std::sync::Once = std::sync::Once::new();
         REGISTER.call_once(|| {
             ffi!(LLVM_InitializeAllTargetInfos());
@@ -32,19 +40,19 @@ impl Machine {
             ffi!(LLVM_InitializeAllAsmPrinters());
             ffi!(LLVM_InitializeAllAsmParsers());
         });
-        let triple = c_string(&target.triple);
+        // On Linux the code may go into a shared library. Firmware is linked where it will run.
+        let is_movable = triple.contains("-linux");
+        let triple = c_string(triple);
         let (mut family, mut message) = (std::ptr::null_mut(), std::ptr::null_mut());
         if ffi!(LLVMGetTargetFromTriple(triple.as_ptr(), &mut family, &mut message)) != 0 {
             return Err(Error::Llvm(take_message(message)));
         }
-        // On Linux the code may go into a shared library. Firmware is linked where it will run.
-        let is_movable = target.triple.contains("-linux");
         let relocation =
             if is_movable { LLVMRelocMode::LLVMRelocPIC } else { LLVMRelocMode::LLVMRelocStatic };
         let choices = ffi!(LLVMCreateTargetMachineOptions());
-        ffi!(LLVMTargetMachineOptionsSetCPU(choices, c_string(&target.cpu).as_ptr()));
-        ffi!(LLVMTargetMachineOptionsSetFeatures(choices, c_string(&target.features.join(",")).as_ptr()));
-        ffi!(LLVMTargetMachineOptionsSetABI(choices, c_string(&settings.abi_name).as_ptr()));
+        ffi!(LLVMTargetMachineOptionsSetCPU(choices, c_string(cpu).as_ptr()));
+        ffi!(LLVMTargetMachineOptionsSetFeatures(choices, c_string(features).as_ptr()));
+        ffi!(LLVMTargetMachineOptionsSetABI(choices, c_string(abi).as_ptr()));
         ffi!(LLVMTargetMachineOptionsSetRelocMode(choices, relocation));
         let raw = ffi!(LLVMCreateTargetMachineWithOptions(family, triple.as_ptr(), choices));
         ffi!(LLVMDisposeTargetMachineOptions(choices));
@@ -130,6 +138,10 @@ extern "C" fn keep_frame(info: LLVMDiagnosticInfoRef, frames: *mut c_void) {
 
 /// What it takes to move a module to another data layout.
 impl Module {
+    pub fn remove(&self, variable: Value) {
+        ffi!(LLVMDeleteGlobal(variable.0));
+    }
+
     /// Replaces a variable by one whose contents may have another type.
     pub fn redefine(&self, variable: Value, contents: Value) -> Value {
         let (name, space) = (variable.name(), variable.ty().address_space());

@@ -24,6 +24,10 @@ impl Type {
         Self::int(1)
     }
 
+    pub fn half() -> Self {
+        Self(ffi!(LLVMHalfTypeInContext(context())))
+    }
+
     pub fn float() -> Self {
         Self(ffi!(LLVMFloatTypeInContext(context())))
     }

@@ -133,6 +133,16 @@ impl Value {
         ffi!(LLVMIsDeclaration(self.0)) != 0
     }
 
+    /// Of a variable.
+    pub fn is_read_only(self) -> bool {
+        ffi!(LLVMIsGlobalConstant(self.0)) != 0
+    }
+
+    /// Whether a constant is all zero bits.
+    pub fn is_zero(self) -> bool {
+        ffi!(LLVMIsNull(self.0)) != 0
+    }
+
     pub fn set_section(self, name: &str) {
         ffi!(LLVMSetSection(self.0, super::c_string(name).as_ptr()));
     }
@@ -210,6 +220,12 @@ impl Value {
             let start = ffi!(LLVMIntrinsicGetName(id, &mut length));
             borrowed_text(start, length).split_off("llvm.".len())
         })
+    }
+
+    /// The name of the primitive that this calls, with no `__clbake_` before it and no mangling.
+    pub fn primitive(self) -> Option<String> {
+        let symbol = self.callee()?.name();
+        crate::program::unmangled(&symbol).unwrap_or(&symbol).strip_prefix("__clbake_").map(str::to_owned)
     }
 
     pub fn use_c_calling_convention(self) {
@@ -302,6 +318,11 @@ impl Value {
 
     pub fn is_atomic(self) -> bool {
         self.address().is_some() && ffi!(LLVMIsAtomic(self.0)) != 0
+    }
+
+    /// Whether an atomic orders no other access.
+    pub fn is_relaxed(self) -> bool {
+        ffi!(LLVMGetOrdering(self.0)) == llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic
     }
 
     pub fn atomic_op(self) -> Option<AtomicOp> {

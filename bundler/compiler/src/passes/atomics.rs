@@ -15,7 +15,8 @@ pub fn skip_idle_extremes(function: Function) {
     use AtomicOp::{LLVMAtomicRMWBinOpUMax as UMax, LLVMAtomicRMWBinOpUMin as UMin};
     for atomic in function.instructions() {
         let Some(op @ (Max | Min | UMax | UMin)) = atomic.atomic_op() else { continue };
-        if atomic.is_used() || atomic.operand(0).ty().address_space() != space::GLOBAL {
+        if atomic.is_used() || !atomic.is_relaxed() || atomic.operand(0).ty().address_space() != space::GLOBAL
+        {
             continue;
         }
         let head = split_before(atomic);

@@ -30,6 +30,7 @@ pub fn shadow_counters(item: &Item, cfg: &Cfg, scratch: &mut Scratch) -> Option<
             Some(AtomicOp::LLVMAtomicRMWBinOpAdd | AtomicOp::LLVMAtomicRMWBinOpSub)
         );
         adds && !atomic.is_used()
+            && atomic.is_relaxed()
             && atomic.ty() == Type::int(32)
             && atomic.operand(0).ty().address_space() == space::GLOBAL
     };

@@ -2,13 +2,13 @@
 
 pub mod atomics;
 pub mod barriers;
+pub mod byte_dots;
 pub mod counters;
 pub mod custom_port;
 pub mod global_ids;
 pub mod inductions;
 pub mod late_loads;
 pub mod local_atomics;
-pub mod local_variables;
 pub mod masks;
 pub mod memory_copies;
 pub mod merge_accesses;
@@ -17,10 +17,12 @@ pub mod printf;
 pub mod private_arrays;
 pub mod rows;
 pub mod serial_loops;
+pub mod spaces;
 pub mod spent;
 pub mod stale_lines;
 pub mod streams;
 pub mod together;
+pub mod variables;
 pub mod vectors;
 
 use crate::llvm::{Builder, Function, Machine, Op};

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::streams::walking_loads;
 use crate::analysis::address::Linear;
 use crate::analysis::cfg::Cfg;
+use crate::analysis::lockstep::Lockstep;
 use crate::analysis::rules::is_pure;
 use crate::analysis::shapes::Shapes;
 use crate::analysis::slope::{slope_in_loop, step_of};
@@ -120,10 +121,12 @@ fn is_long_run(cfg: &Cfg, shapes: &Shapes, range: &RangeInclusive<usize>) -> Opt
     })
 }
 
-/// Leaves out the loops with more than one exit block. Says whether it changed anything.
+/// Leaves out the loops with more than one exit block, or with a sub-group function. Says whether it changed anything.
 pub fn outline_all(cfg: &Cfg, loops: &[&RangeInclusive<usize>]) -> bool {
     let mut changed = false;
-    for &range in loops {
+    let needs_lockstep =
+        |block: usize| cfg.blocks[block].instructions().into_iter().any(|call| Lockstep::of(call).is_some());
+    for &range in loops.iter().filter(|&&range| !range.clone().any(needs_lockstep)) {
         let mut exits =
             range.clone().flat_map(|block| &cfg.successors[block]).filter(|next| !range.contains(next));
         if let Some(&exit) = exits.next().filter(|&first| exits.all(|other| other == first)) {

@@ -64,10 +64,7 @@ pub fn copy_for_whole_gangs(cfg: &Cfg, shapes: &Shapes) -> bool {
 }
 
 fn together(builder: &Builder, condition: Value) -> Value {
-    let function = builder.function();
-    let primitive = function
-        .find_sibling(TOGETHER)
-        .unwrap_or_else(|| function.sibling(TOGETHER, Type::bool(), &[Type::bool()]));
+    let primitive = builder.function().import(TOGETHER, Type::bool(), &[Type::bool()]);
     primitive.add_attribute(Place::Function, "convergent");
     builder.call(primitive, &[condition])
 }

@@ -81,6 +81,8 @@ pub struct Limits {
     pub narrow_width: u32,
     /// Whether the rows of a gang have seats of their own.
     pub rows_have_seats: bool,
+    /// Whether every gang must be one sub-group.
+    pub is_lockstep: bool,
 }
 
 impl Limits {
@@ -109,6 +111,7 @@ impl Limits {
             may_be_narrower: !ignores_groups && (has_barriers || signature.required_local_size.is_none()),
             narrow_width: if !ignores_groups && usual[1] > 1 { 8 } else { MAX_WIDTH },
             rows_have_seats: has_barriers,
+            is_lockstep: false,
         }
     }
 }

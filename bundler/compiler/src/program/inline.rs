@@ -12,7 +12,8 @@ const MAX_CALL_DEPTH: usize = 1000;
 pub fn inline_all(module: &Module, machine: &Machine) -> Result<(), Error> {
     for function in module.definitions() {
         machine.run(function, "sroa,early-cse,lower-expect,simplifycfg");
-        function.add_attribute(Place::Function, "alwaysinline");
+        let stays_apart = function.name().contains("__clbake_apart_");
+        function.add_attribute(Place::Function, if stays_apart { "noinline" } else { "alwaysinline" });
     }
     let mut sizes = FxHashMap::default();
     for function in module.definitions() {

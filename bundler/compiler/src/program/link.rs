@@ -2,8 +2,9 @@
 
 use clbake_kernel_lib::Library;
 
-use crate::Error;
 use crate::llvm::{Builder, Module, Op, Type};
+use crate::passes::variables::GROUP_MEMORY;
+use crate::{Error, Target, space};
 
 const SAMPLER_CONSTRUCTOR: &str = "__translate_sampler_initializer";
 
@@ -39,6 +40,13 @@ pub fn add_library(module: &Module) -> Result<(), Error> {
     Ok(())
 }
 
+pub fn add_group_memory(module: &Module, target: &Target) {
+    let Some(primitive) = module.function("__clbake_group_memory") else { return };
+    let bytes = Type::int(8).array(16 * u64::from(target.max_work_group_size) + 1024);
+    let memory = primitive.add_variable(GROUP_MEMORY, bytes.poison(), space::LOCAL).set_align(64);
+    primitive.0.users().into_iter().for_each(|call| call.replace_and_erase(memory));
+}
+
 pub fn check_all_defined(module: &Module) -> Result<(), Error> {
     let is_ours = |name: &String| name == "printf" || name == SAMPLER_CONSTRUCTOR || is_primitive(name);
     let Some(name) = undefined(module).into_iter().find(|name| !is_ours(name)) else { return Ok(()) };
@@ -71,7 +79,7 @@ fn is_primitive(name: &str) -> bool {
 }
 
 /// The name in an Itanium symbol such as `_Z3sinf`.
-fn unmangled(symbol: &str) -> Option<&str> {
+pub fn unmangled(symbol: &str) -> Option<&str> {
     let rest = symbol.strip_prefix("_Z")?;
     let digits = rest.find(|c: char| !c.is_ascii_digit())?;
     rest[digits..].get(..rest[..digits].parse().ok()?)
@@ -87,7 +95,7 @@ pub fn handles_to_pointers(module: Module) -> Result<Module, Error> {
         let types = function.param_types().into_iter().chain([function.result_type()]);
         types.chain(locals.map(|local| local.held_type())).any(Type::is_handle)
     });
-    if !has_handles {
+    if !has_handles && module.function(SAMPLER_CONSTRUCTOR).is_none() {
         return Ok(module);
     }
     let text = module.to_string();

@@ -2,13 +2,19 @@
 
 mod builtins;
 mod contract;
+mod generic;
+mod globals;
+mod halves;
 mod inline;
 mod layout;
 mod link;
 pub mod object;
 mod pin;
 mod signature;
+mod translated;
 
+pub use self::globals::Globals;
+pub use self::link::unmangled;
 use crate::llvm::{Function, Machine, Module};
 use crate::{Error, Settings, Signature, Target};
 
@@ -16,6 +22,7 @@ use crate::{Error, Settings, Signature, Target};
 pub struct Program {
     pub module: Module,
     pub kernels: Vec<(Function, Signature)>,
+    pub variables: Option<Globals>,
 }
 
 pub fn prepare(
@@ -25,27 +32,37 @@ pub fn prepare(
     settings: &Settings,
 ) -> Result<Program, Error> {
     let module = link::join(modules)?;
+    globals::add_initialiser(&module);
     let kernels = module.definitions().into_iter().filter(|function| function.is_kernel());
-    let signatures: Vec<Signature> = kernels.map(signature::read).collect();
-    let is_kernel = |name: String| signatures.iter().any(|signature| signature.name == name);
+    let signatures: Vec<Signature> = kernels.map(|kernel| signature::read(kernel, settings)).collect();
+    let is_root = |name: String| {
+        name == globals::INITIALISER || signatures.iter().any(|signature| signature.name == name)
+    };
     let hide_all_but_kernels = |module: &Module| {
-        let functions = module.definitions().into_iter().filter(|function| !is_kernel(function.name()));
+        let functions = module.definitions().into_iter().filter(|function| !is_root(function.name()));
         let variables = module.variables().into_iter().filter(|variable| !variable.is_declaration());
         functions.map(|function| function.0).chain(variables).for_each(|global| global.make_internal());
         machine.run_on_module(module, "globaldce");
     };
     builtins::add_builtins(&module, target, settings)?;
+    translated::mend_names(&module);
+    halves::lower_halves(&module, target, settings);
     link::add_library(&module)?;
+    generic::lower_checked_casts(&module);
     hide_all_but_kernels(&module);
     link::check_all_defined(&module)?;
     let module = link::handles_to_pointers(module)?;
-    pin::pin_meaning(&module, target, settings);
+    translated::mend_calls(&module);
+    let has_partial_groups = signatures.iter().any(|signature| signature.allows_partial_groups);
+    pin::pin_meaning(&module, target, settings, has_partial_groups);
+    link::add_group_memory(&module, target);
     layout::pin_layout(&module, machine);
     machine.adopt(&module);
     inline::inline_all(&module, machine)?;
+    generic::infer_spaces(&module, machine)?;
     module.definitions().into_iter().for_each(contract::fuse);
     let find =
         |signature: Signature| (module.function(&signature.name).expect("kernels are kept"), signature);
     let kernels = signatures.into_iter().map(find).collect();
-    Ok(Program { module, kernels })
+    Ok(Program { variables: Globals::of(&module, settings)?, module, kernels })
 }

@@ -5,7 +5,7 @@ use crate::idioms::{is_division, is_safe_divisor};
 use crate::llvm::{Builder, Function, Module, Op, Place, Value};
 use crate::{Settings, Target};
 
-pub fn pin_meaning(module: &Module, target: &Target, settings: &Settings) {
+pub fn pin_meaning(module: &Module, target: &Target, settings: &Settings, has_partial_groups: bool) {
     for function in module.functions().into_iter().filter(|function| !function.is_intrinsic()) {
         reset_attributes(function, target, settings);
         for instruction in function.instructions() {
@@ -13,7 +13,7 @@ pub fn pin_meaning(module: &Module, target: &Target, settings: &Settings) {
                 instruction.forbid_value_changes();
             }
             match instruction.op() {
-                Some(Op::LLVMCall) => pin_call(instruction, target, settings),
+                Some(Op::LLVMCall) => pin_call(instruction, target, settings, has_partial_groups),
                 Some(Op::LLVMGetElementPtr) => pin_offsets(instruction),
                 _ if is_division(instruction) => pin_division(instruction),
                 _ => {}
@@ -55,7 +55,7 @@ fn reset_attributes(function: Function, target: &Target, settings: &Settings) {
     }
 }
 
-fn pin_call(call: Value, target: &Target, settings: &Settings) {
+fn pin_call(call: Value, target: &Target, settings: &Settings, has_partial_groups: bool) {
     call.use_c_calling_convention();
     call.remove_call_attribute(Place::Function, "noinline");
     let constant = |fact: bool| call.ty().constant(fact.into());
@@ -66,6 +66,7 @@ fn pin_call(call: Value, target: &Target, settings: &Settings) {
         Some("__clbake_has_rounding") => constant(target.isa.rounding),
         Some("__clbake_has_half_conversion") => constant(target.isa.half_conversion),
         Some("__clbake_may_flush") => constant(may_flush(target, settings)),
+        Some("__clbake_has_partial_groups") => constant(has_partial_groups),
         _ => return,
     };
     call.replace_and_erase(settled);

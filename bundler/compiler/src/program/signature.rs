@@ -1,10 +1,10 @@
 //! Reads a kernel's arguments and attributes from the front end's metadata.
 
 use crate::llvm::{Function, Value};
-use crate::{Access, Arg, ArgKind, Signature};
+use crate::{Access, Arg, ArgKind, Settings, Signature};
 
 /// The module must still have SPIR's data layout, which is the one that the host's structs follow.
-pub fn read(kernel: Function) -> Signature {
+pub fn read(kernel: Function, settings: &Settings) -> Signature {
     let layout = kernel.layout();
     let texts = |kind: &str| kernel.metadata(kind).into_iter().map(Value::metadata_text).collect::<Vec<_>>();
     let [names, type_names, base_types, accesses, qualifiers] =
@@ -15,8 +15,8 @@ pub fn read(kernel: Function) -> Signature {
         let text = |list: &[String]| list.get(index).cloned().unwrap_or_default();
         let by_value = kernel.by_value_type(index);
         let kind = match param.ty() {
-            ty if ty.is_handle() && text(&base_types) == "sampler_t" => ArgKind::Sampler,
-            ty if ty.is_handle() => ArgKind::Image,
+            _ if text(&base_types) == "sampler_t" => ArgKind::Sampler,
+            ty if ty.is_handle() || is_image(&text(&base_types)) => ArgKind::Image,
             ty if !ty.is_pointer() || by_value.is_some() => ArgKind::Value,
             ty if ty.address_space() == crate::space::LOCAL => ArgKind::Local,
             ty if ty.address_space() == crate::space::CONSTANT => ArgKind::Constant,
@@ -53,8 +53,17 @@ pub fn read(kernel: Function) -> Signature {
         args,
         arg_block_bytes: end,
         required_local_size: size_attribute(kernel, "reqd_work_group_size"),
+        allows_partial_groups: settings.partial_groups
+            && kernel.option("uniform-work-group-size").as_deref() != Some("true"),
         attributes: attributes(kernel),
     }
+}
+
+/// An image that came through SPIR-V is a pointer already.
+fn is_image(type_name: &str) -> bool {
+    ["1d", "1d_array", "1d_buffer", "2d", "2d_array", "3d"]
+        .iter()
+        .any(|shape| type_name == format!("image{shape}_t"))
 }
 
 fn size_attribute(kernel: Function, name: &str) -> Option<[u32; 3]> {

@@ -1,7 +1,7 @@
 //! Folds a gang's atomics on one address into a single atomic.
 
 use super::Widener;
-use crate::llvm::{AtomicOp, Type, Value};
+use crate::llvm::{AtomicOp, Value};
 use crate::passes::local_atomics::apply;
 
 impl Widener<'_> {
@@ -24,17 +24,9 @@ impl Widener<'_> {
         };
         let (width, neutral) = (self.width(), self.wide(ty).constant(neutral));
         let operands = builder.select(self.mask_or_all(), self.vector(atomic.operand(1)), neutral);
-        let shifted = |vector, by: u32| {
-            builder.shuffle(neutral, vector, (0..width).map(|lane| Some(width + lane - by)))
-        };
-        let halved = |vector: Value, _| {
-            let half = vector.ty().lanes() / 2;
-            apply(builder, folding, builder.pick(vector, 0..half), builder.pick(vector, half..2 * half))
-        };
-        let total = builder.extract((0..width.ilog2()).try_fold(operands, halved)?, Type::int(32).zero());
-        let first = builder.copy(atomic, &[self.base(address), total]);
-        let running = (0..width.ilog2())
-            .try_fold(operands, |sums, step| apply(builder, folding, sums, shifted(sums, 1 << step)))?;
-        apply(builder, op, builder.repeat(first, width), shifted(running, 1))
+        let fold = |a, b| apply(builder, folding, a, b);
+        let first = builder.copy(atomic, &[self.base(address), builder.reduce(operands, fold)?]);
+        let before = builder.shift_lanes(builder.scan(operands, neutral, fold)?, 1, neutral);
+        apply(builder, op, builder.repeat(first, width), before)
     }
 }

@@ -12,6 +12,7 @@ mod places;
 mod scattered;
 mod serial;
 mod stores;
+mod sub_groups;
 mod transpose;
 mod values;
 
@@ -21,10 +22,12 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::guesses::Guesses;
+use crate::analysis::lockstep::Lockstep;
 use crate::analysis::shapes::{Among, Shapes};
 use crate::idioms::{in_whole_bytes, inlined_sibling, ramp};
 use crate::item::Item;
 use crate::llvm::{Block, Builder, Function, Op, Type, Value};
+use crate::passes::byte_dots::is_byte_dot;
 use crate::passes::together::is_together;
 use crate::{Isa, Remark};
 
@@ -99,6 +102,7 @@ pub fn can_widen(item: &Item) -> Result<(), String> {
 /// Whether an instruction that is neither atomic nor a branch does without a loop over the lanes.
 pub fn has_vector_form(instruction: Value) -> bool {
     match instruction.op() {
+        Some(Op::LLVMCall) if is_byte_dot(instruction) => true,
         Some(Op::LLVMCall) => {
             instruction.intrinsic().is_some_and(|name| name == "prefetch" || values::is_elementwise(&name))
         }
@@ -224,6 +228,9 @@ impl Widener<'_> {
     fn widen_instruction(&mut self, instruction: Value) {
         if instruction.is(Op::LLVMStore) && !instruction.is_atomic() {
             return self.store(instruction);
+        }
+        if let Some(call) = Lockstep::of(instruction) {
+            return self.in_lockstep(call, instruction);
         }
         if is_together(instruction) {
             return self.define_affine(instruction, self.is_true_for_all(instruction.operand(0)));

@@ -75,9 +75,14 @@ impl Widener<'_> {
             || address::object(pointer) == Some(self.item.param(Input::Scratch))
     }
 
-    /// The first byte of the one object that a pointer points into, if that is known.
+    /// The one object that a pointer points into, if it starts at most [`Input::Below`] before that.
     pub(super) fn object_start(&self, pointer: Value) -> Option<Value> {
         address::object(pointer).filter(|&object| !matches!(self.item.input_of(object), Some(Input::Kept(_))))
+    }
+
+    pub(super) fn lowered(&self, pointer: Value, bytes: Value) -> Value {
+        let bytes = self.builder.resize(bytes, self.builder.layout().usize());
+        self.builder.offset(pointer, self.builder.sub(bytes.ty().zero(), bytes))
     }
 
     pub(super) fn row(&self, pointer: Value) -> Option<Row> {
@@ -90,12 +95,14 @@ impl Widener<'_> {
         // the object or just outside it.
         let slack = ((1 << 32) - MAX_BUFFER_BYTES as i64) / 2;
         let (object, below) = match self.object_start(pointer) {
-            Some(start) => (start, slack),
+            Some(start) => (self.lowered(self.base(start), self.base(self.item.param(Input::Below))), slack),
             None => {
-                (address::object(pointer).filter(|_| pointer.ty().address_space() == space::LOCAL)?, 1 << 31)
+                let object =
+                    address::object(pointer).filter(|_| pointer.ty().address_space() == space::LOCAL)?;
+                (self.base(object), 1 << 31)
             }
         };
-        let floor = builder.offset_by(self.base(object), -below);
+        let floor = builder.offset_by(object, -below);
         let distance = builder.sub(builder.address_bits(row.first), builder.address_bits(floor));
         let first = builder.offset(floor, builder.and_constant(distance, u32::MAX.into()));
         (shape.stride.abs() * i64::from(self.width()) < slack).then_some(Row { first, ..row })

@@ -194,7 +194,7 @@ impl Widener<'_> {
             };
             1u64 << steps.iter().map(|step| stride_of(step).trailing_zeros()).min().unwrap_or(0).min(3)
         };
-        let is_small = !matches!(pointer.ty().address_space(), space::GLOBAL | space::CONSTANT)
+        let is_small = matches!(pointer.ty().address_space(), space::PRIVATE | space::LOCAL)
             || layout.usize().int_bits() == 32;
         let mut unit = descend(&mut base, true);
         let is_signed = unit > 1 || is_small;
@@ -206,7 +206,9 @@ impl Widener<'_> {
             return None;
         }
         let int = Type::int(32);
-        let (mut shared, mut own) = (int.zero(), self.wide(int).zero());
+        // Unsigned indices count from the lowest address that the object may have.
+        let below = if is_signed { int.zero() } else { self.base(self.item.param(Input::Below)) };
+        let (mut shared, mut own) = (below, self.wide(int).zero());
         for (index, bytes) in steps {
             let scaled = |index: Value| {
                 let ty = index.ty().with_scalar(int);
@@ -223,7 +225,7 @@ impl Widener<'_> {
             }
         }
         let idle = if only_reads && is_start {
-            int.zero()
+            below
         } else if self.is_in_scratch(pointer) {
             // Scratch starts with slack that holds nothing.
             let slack =
@@ -234,7 +236,14 @@ impl Widener<'_> {
             int.poison()
         };
         let indices = builder.add(own, builder.repeat(shared, self.width()));
-        Some(Scattered { base: self.base(base), indices, idle, unit, is_signed, source: None })
+        Some(Scattered {
+            base: self.lowered(self.base(base), below),
+            indices,
+            idle,
+            unit,
+            is_signed,
+            source: None,
+        })
     }
 }
 

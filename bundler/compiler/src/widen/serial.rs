@@ -7,19 +7,20 @@ use crate::llvm::{Op, Type, Value};
 impl Widener<'_> {
     /// Gives the vector of results, if the instruction has any.
     pub(super) fn one_lane_at_a_time(&mut self, instruction: Value) -> Option<Value> {
-        self.remark(
-            instruction,
-            match instruction.op() {
-                _ if instruction.is_atomic() => "an atomic runs for one work-item at a time",
-                _ if instruction.callee().is_some_and(|callee| callee.name().contains("serial_loop")) => {
-                    "a loop runs for one work-item at a time, as each retries an atomic or walks memory of its own"
-                }
-                Some(Op::LLVMCall) if instruction.intrinsic().is_none() => {
-                    "a call runs for one work-item at a time"
-                }
-                _ => "an operation with no vector form runs for one work-item at a time",
-            },
-        );
+        let remark = match instruction.op() {
+            _ if instruction.is_atomic() => "an atomic runs for one work-item at a time",
+            _ if instruction.callee().is_some_and(|callee| callee.name().contains("serial_loop")) => {
+                "a loop runs for one work-item at a time, as each retries an atomic or walks memory of its own"
+            }
+            Some(Op::LLVMCall) if instruction.intrinsic().is_none() => {
+                "a call runs for one work-item at a time"
+            }
+            _ => "an operation with no vector form runs for one work-item at a time",
+        };
+        // Only one work-item calls those.
+        if !instruction.primitive().is_some_and(|name| name.starts_with("apart_")) {
+            self.remark(instruction, remark);
+        }
         let (builder, ty) = (&self.builder, instruction.ty());
         let spill =
             |operand: Value| (!self.shapes.is_uniform(operand)).then(|| self.spill(self.vector(operand)));

@@ -4,6 +4,7 @@ use super::Widener;
 use super::transpose::Transposer;
 use crate::idioms::is_division;
 use crate::llvm::{Op, Value};
+use crate::passes::byte_dots;
 
 /// Intrinsics that work lane by lane and are overloaded on their result's type alone.
 const ELEMENTWISE: &[&str] = &[
@@ -95,6 +96,11 @@ impl Widener<'_> {
             }
             Op::LLVMInsertElement => self.insert(instruction)?,
             Op::LLVMShuffleVector => self.shuffle(instruction),
+            Op::LLVMCall if byte_dots::is_byte_dot(instruction) => {
+                let sides = [0, 1].map(operand);
+                let native = self.isa.arm_dot_product.then(|| byte_dots::on_arm(builder, instruction, sides));
+                native.flatten().unwrap_or_else(|| byte_dots::in_pairs(builder, instruction, sides))
+            }
             Op::LLVMCall => self.intrinsic(instruction)?,
             _ => return None,
         };

@@ -4,14 +4,15 @@ mod sweep;
 
 use std::mem::offset_of;
 
-use clbake_format::abi::{Geometry, STATUS_OK, launch};
+use clbake_format::abi::{Context, Geometry, STATUS_OK, SUB_GROUP_SIZE, launch};
 
 use self::sweep::Sweep;
 use crate::item::{Input, Item, NARROW_ID_LIMIT, image_descriptor_bytes};
 use crate::llvm::{Builder, Function, Place, Type, Value};
 use crate::passes::counters::Counters;
 use crate::plan::{Axes, Tile};
-use crate::{ArgKind, Signature};
+use crate::program::Globals;
+use crate::{ArgKind, Signature, space};
 
 /// The functions that run one region for part of a row, from the fastest to the most general.
 #[derive(Clone, Copy)]
@@ -36,6 +37,18 @@ pub struct Body {
     pub axes: Axes,
     pub streams: bool,
     pub counters: Option<Counters>,
+    pub needs_disjoint_buffers: bool,
+    pub order: Order,
+}
+
+/// How gangs go through a work-group.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    Rows,
+    /// Along rows, which must then be whole sub-groups, or be the only one.
+    SubGroupsInRows,
+    /// By linear id, whatever the group's shape.
+    Linear,
 }
 
 /// What [`Input::SeatCount`] may exceed a group's size by.
@@ -58,26 +71,27 @@ pub fn wrap(
     kernel: Function,
     signature: &Signature,
     body: &Body,
-    fallback: Option<(Function, bool)>,
+    globals: Option<&Globals>,
+    fallback: Option<Function>,
 ) {
     let builder = Builder::at_end(function.add_block("entry"));
     let [args, geometry, first_group, end_group, scratch, context] =
         std::array::from_fn(|index| function.param(index));
     let launch = Launch::read(&builder, geometry);
     let finish = builder.new_block("finish");
-    if let Some((fallback, needs_disjoint_buffers)) = fallback {
-        let limit = builder.layout().usize().constant(NARROW_ID_LIMIT);
-        let fits = |d: usize| {
-            builder.and(
-                builder.ult(launch.offset[d], limit),
-                builder.ult(launch.size[d], builder.sub(limit, launch.offset[d])),
-            )
-        };
-        let is_usual = builder.all_of(
-            (0..3)
-                .map(fits)
-                .chain(needs_disjoint_buffers.then(|| launch.has(&builder, launch::DISJOINT_BUFFERS))),
-        );
+    let variables = globals.map(|globals| {
+        let variables = builder.word(context, offset_of!(Context, variables));
+        let variables = builder.load(Type::pointer(space::GLOBAL), variables);
+        let [run, initialise] = ["run", "initialise"].map(|name| builder.new_block(name));
+        builder.branch(builder.not(launch.has(&builder, launch::INITIALISE)), run, initialise).set_likely();
+        builder.go_to(initialise);
+        builder.call(globals.initialiser, &[variables]);
+        builder.jump(finish);
+        builder.go_to(run);
+        variables
+    });
+    if let Some(fallback) = fallback {
+        let is_usual = launch.suits(&builder, body);
         let [unusual, usual] = ["unusual", "usual"].map(|name| builder.new_block(name));
         builder.branch(is_usual, usual, unusual).set_likely();
         builder.go_to(unusual);
@@ -96,6 +110,7 @@ pub fn wrap(
     });
     let wrapper = Wrapper {
         shadowed_bytes,
+        variables: variables.unwrap_or(Type::pointer(space::GLOBAL).zero()),
         args: read_args(&builder, args, scratch, kernel, signature),
         kept: body.kept.iter().map(|&ty| builder.slot(ty)).collect(),
         next_region: builder.slot(Type::int(32)),
@@ -135,6 +150,29 @@ impl Launch {
             work_dim: word(offset_of!(Geometry, work_dim)),
             flags: word(offset_of!(Geometry, flags)),
         }
+    }
+
+    fn suits(&self, builder: &Builder, body: &Body) -> Value {
+        let limit = builder.layout().usize().constant(NARROW_ID_LIMIT);
+        let fits = |d: usize| {
+            builder.and(
+                builder.ult(self.offset[d], limit),
+                builder.ult(self.size[d], builder.sub(limit, self.offset[d])),
+            )
+        };
+        let has_whole_sub_groups = || {
+            let has_one_row =
+                builder.eq(builder.or(self.local_size[1], self.local_size[2]), limit.ty().constant(1));
+            let spare = builder
+                .and_constant(builder.or(self.local_size[0], self.size[0]), i64::from(SUB_GROUP_SIZE) - 1);
+            builder.or(has_one_row, builder.is_zero(spare))
+        };
+        let conditions = (0..3).map(fits).chain([builder.not(self.has(builder, launch::UNBOUNDED))]);
+        builder.all_of(
+            conditions
+                .chain(body.needs_disjoint_buffers.then(|| self.has(builder, launch::DISJOINT_BUFFERS)))
+                .chain((body.order == Order::SubGroupsInRows).then(has_whole_sub_groups)),
+        )
     }
 
     fn has(&self, builder: &Builder, flag: usize) -> Value {
@@ -185,6 +223,7 @@ struct Wrapper<'a> {
     kept: Vec<Value>,
     next_region: Value,
     shadowed_bytes: Value,
+    variables: Value,
 }
 
 /// One work-group, in the type that the body's ids have.
@@ -218,12 +257,17 @@ impl Wrapper<'_> {
             let start: [Value; 3] = std::array::from_fn(|d| builder.mul(id[d], launch.local_size[d]));
             let narrow =
                 |value: &dyn Fn(usize) -> Value| std::array::from_fn(|d| builder.resize(value(d), id_type));
+            let mut extent: [Value; 3] = narrow(&|d| {
+                builder.min_unsigned(launch.local_size[d], builder.sub(launch.size[d], start[d]))
+            });
+            if self.body.order == Order::Linear {
+                let one = id_type.constant(1);
+                extent = [builder.mul(extent[0], builder.mul(extent[1], extent[2])), one, one];
+            }
             self.run_regions(&Group {
                 id: narrow(&|d| id[d]),
                 first_global_id: narrow(&|d| builder.add(start[d], launch.offset[d])),
-                extent: narrow(&|d| {
-                    builder.min_unsigned(launch.local_size[d], builder.sub(launch.size[d], start[d]))
-                }),
+                extent,
             });
             let mut carry = Type::bool().constant(1);
             set(std::array::from_fn(|d| {

@@ -1,6 +1,6 @@
 //! Runs one region for all work-items of a group.
 
-use clbake_format::abi::launch;
+use clbake_format::abi::{INTERIOR_REACH, SUB_GROUP_SIZE, launch};
 
 use super::{Gangs, Group, Wrapper};
 use crate::item::{Input, Item};
@@ -86,7 +86,7 @@ impl Sweep<'_> {
             let ran = narrow
                 .map_or(no, |narrow| builder.choose(fits, || self.call(narrow, at, lanes, None), || no));
             builder.if_then(builder.not(ran), || {
-                self.call(general, at, lanes, Some(left));
+                self.call(general, at, lanes, Some(builder.resize(left, Type::int(32))));
             });
         });
         advance(lanes, start);
@@ -104,6 +104,7 @@ impl Sweep<'_> {
         let [across, down, deep] = body.axes.map(|axis| builder.resize(self.group.extent[axis], usize));
         let [x, y, z] = position.map(|along| builder.resize(along, usize));
         let has_barriers = body.regions.len() > 1;
+        let seat = || builder.add(x, builder.mul(across, builder.add(y, builder.mul(down, z))));
         let value_of = |(input, param): (Input, Value)| match input {
             Input::Arg(index) => self.wrapper.args[index],
             Input::GlobalId(d) if count.is_none() && width == 1 => {
@@ -124,9 +125,15 @@ impl Sweep<'_> {
             Input::Context => self.wrapper.context,
             Input::Streaming => launch.has(builder, launch::STREAMING),
             Input::ShadowedBytes => self.wrapper.shadowed_bytes,
-            Input::Seat if has_barriers => {
-                builder.add(x, builder.mul(across, builder.add(y, builder.mul(down, z))))
+            Input::SubGroup => builder
+                .resize(builder.divide_natively(seat(), usize.constant(SUB_GROUP_SIZE.into())).0, param.ty()),
+            Input::Lane => param.ty().zero(),
+            Input::Variables => self.wrapper.variables,
+            Input::Below => {
+                let reach = param.ty().constant(INTERIOR_REACH as i64);
+                builder.select(launch.has(builder, launch::INTERIOR_POINTERS), reach, param.ty().zero())
             }
+            Input::Seat if has_barriers => seat(),
             Input::Seat => usize.zero(),
             Input::SeatsPerRow => across,
             // An odd number of cache lines of floats spreads a private array over the cache's sets.

@@ -35,6 +35,16 @@ impl Host {
     }
 }
 
+pub fn check_map_flags(flags: u64) -> Result {
+    let is_valid = flags & !(cl::MAP_READ | cl::MAP_WRITE) == 0 || flags == cl::MAP_WRITE_INVALIDATE_REGION;
+    require(is_valid, Error::InvalidValue)
+}
+
+pub fn check_migration_flags(flags: u64) -> Result {
+    let known = cl::MIGRATE_MEM_OBJECT_HOST | cl::MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    require(flags & !known == 0, Error::InvalidValue)
+}
+
 fn check_host_access(memory: &Memory, reads: bool, writes: bool) -> Result {
     let forbids = |wanted: bool, flag: u64| wanted && memory.flags & (flag | cl::MEM_HOST_NO_ACCESS) != 0;
     require(
@@ -98,9 +108,7 @@ impl Order {
         blocking: u32,
         command_type: u32,
     ) -> Result<*mut u8> {
-        let is_valid =
-            flags & !(cl::MAP_READ | cl::MAP_WRITE) == 0 || flags == cl::MAP_WRITE_INVALIDATE_REGION;
-        require(is_valid, Error::InvalidValue)?;
+        check_map_flags(flags)?;
         let start = memory.window(rect)?.start;
         check_host_access(memory, flags & cl::MAP_READ != 0, flags & !cl::MAP_READ != 0)?;
         let access = match flags {
@@ -154,8 +162,7 @@ pub extern "C" fn clEnqueueMigrateMemObjects(
     status(|| {
         let mut order = Order::new(queue, waits, list, event)?;
         objects.items(count as usize)?.iter().try_for_each(|&memory| order.hold(memory).map(drop))?;
-        let known = cl::MIGRATE_MEM_OBJECT_HOST | cl::MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-        require(flags & !known == 0, Error::InvalidValue)?;
+        check_migration_flags(flags)?;
         #[cfg(feature = "drivers")]
         {
             let command = &mut *order.command;

@@ -59,7 +59,7 @@ fn pack(values: &Values, own: &[Arg], code: &Code, entry: &Entry, command: &mut 
     for ((arg, own), binding) in entry.args.iter().zip(own).zip(&values.bindings) {
         let (offset, bytes) = (arg.offset as usize, arg.bytes.min(own.bytes) as usize);
         match *binding {
-            Binding::Unset => return Err(Error::InvalidKernelArgs),
+            Binding::Unset | Binding::Pointer(..) => return Err(Error::InvalidKernelArgs),
             Binding::InBlock => {
                 command.arguments[offset..][..bytes]
                     .copy_from_slice(&values.block[own.offset as usize..][..bytes]);

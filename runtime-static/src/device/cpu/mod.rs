@@ -95,6 +95,7 @@ impl Driver for Cpu {
     fn size_up(&self, work: &Work) -> Effort {
         match work {
             Work::Nothing => Effort::default(),
+            Work::Call(_) => Effort { units: 1, unit_ps: u64::MAX },
             // Nothing is timed there, so all work is worth a worker.
             Work::Transfer(transfer) if os::IS_BARE => {
                 Effort { units: transfer::units(transfer), unit_ps: u64::MAX }
@@ -118,6 +119,10 @@ impl Driver for Cpu {
         let unit_ps = self.size_up(work).unit_ps;
         match work {
             Work::Nothing => Ok(()),
+            Work::Call(call) => {
+                call();
+                Ok(())
+            }
             Work::Transfer(transfer) => {
                 let streaming = exceeds_cache(transfer.bytes().saturating_mul(2));
                 let body = &|units, _| transfer::run(transfer, units, streaming);
@@ -129,13 +134,14 @@ impl Driver for Cpu {
 }
 
 fn run_kernel(launch: &Launch, ticket: Ticket, unit_ps: u64, runner: &mut Runner) -> Result {
-    static CONTEXT: abi::Context =
-        abi::Context { version: abi::CONTEXT_VERSION, printf: Some(printf::ENTRY) };
+    let Launch { variables, scratch_bytes, .. } = *launch;
+    let context =
+        abi::Context { version: abi::CONTEXT_VERSION, printf: Some(printf::ENTRY), variables, scratch_bytes };
     let fault = AtomicU32::new(abi::STATUS_OK);
     let body = &|groups: Range<usize>, scratch| {
         // SAFETY: the arguments, the geometry and the scratch were made for this very function.
         let status = unsafe {
-            (launch.function)(launch.arguments, &launch.geometry, groups.start, groups.end, scratch, &CONTEXT)
+            (launch.function)(launch.arguments, &launch.geometry, groups.start, groups.end, scratch, &context)
         };
         if status != abi::STATUS_OK {
             fault.store(status, Relaxed);

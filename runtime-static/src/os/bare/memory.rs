@@ -9,6 +9,10 @@ use clbake_format::abi::SCRATCH_ALIGN;
 use super::Board;
 use super::sync::RawLock;
 
+pub fn is_mapped(_address: usize, _bytes: usize) -> bool {
+    true
+}
+
 pub fn memory_bytes() -> u64 {
     Board::get().map_or(0, |board| board.heap_bytes as u64)
 }

@@ -22,6 +22,7 @@ pub const SC_LEVEL3_CACHE_SIZE: c_int = 194;
 pub const PROT_NONE: c_int = 0;
 pub const PROT_READ_WRITE: c_int = 3;
 pub const MAP_PRIVATE_ANONYMOUS: c_int = 0x22;
+pub const MS_ASYNC: c_int = 1;
 pub const MADV_HUGEPAGE: c_int = 14;
 
 pub const SCHED_OTHER: c_int = 0;
@@ -67,6 +68,7 @@ unsafe extern "C" {
     pub fn malloc(bytes: usize) -> *mut u8;
     pub fn calloc(count: usize, bytes: usize) -> *mut u8;
     pub fn posix_memalign(block: *mut *mut u8, align: usize, bytes: usize) -> c_int;
+    pub safe fn msync(start: usize, bytes: usize, flags: c_int) -> c_int;
     pub fn free(block: *mut u8);
     pub fn mmap(
         at: *mut u8,

@@ -22,6 +22,11 @@ pub fn last_level_cache_bytes() -> Option<usize> {
     sizes.map(|name| libc::sysconf(name)).find(|&bytes| bytes > 0).map(|bytes| bytes as usize)
 }
 
+/// Whether all of these bytes are. On Linux, `MS_ASYNC` does nothing but check that.
+pub fn is_mapped(address: usize, bytes: usize) -> bool {
+    libc::msync(address - address % page_bytes(), bytes, libc::MS_ASYNC) == 0
+}
+
 /// The C library's allocator.
 pub struct Heap;
 

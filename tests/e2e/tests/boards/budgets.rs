@@ -52,5 +52,6 @@ fn the_runtime_and_a_small_kernel_add_at_most_128_kib() {
     link(&sandbox, "cc", host, &["-s", "-Wl,--gc-sections"]);
     sandbox.command("./app").arg(in_repository("examples/saxpy.cl")).succeeds();
     let added = sandbox.read("app").len() - alone;
+    println!("they add {added} bytes");
     assert!(added <= 128 << 10, "they add {added} bytes");
 }

@@ -81,10 +81,28 @@ static inline cl_program new_program(const char *source) {
     return MADE(clCreateProgramWithSource(context, 1, &source, NULL, &error));
 }
 
-/* A kernel of kernels.cl. */
+#ifndef OPTIONS
+#define OPTIONS NULL
+#endif
+
+static inline cl_program new_module(const char *path) {
+    static char module[1 << 20];
+    FILE *file = fopen(path, "r");
+    CHECK(file);
+    size_t bytes = fread(module, 1, sizeof module, file);
+    fclose(file);
+    return MADE(clCreateProgramWithIL(context, module, bytes, &error));
+}
+
+/* kernels.cl, or kernels.spv if that is there. */
+static inline cl_program built_program(void) {
+    cl_program program = access("kernels.spv", F_OK) ? new_program(kernel_source()) : new_module("kernels.spv");
+    OK(clBuildProgram(program, 0, NULL, OPTIONS, NULL, NULL));
+    return program;
+}
+
 static inline cl_kernel new_kernel(const char *name) {
-    cl_program program = new_program(kernel_source());
-    OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    cl_program program = built_program();
     cl_kernel kernel = MADE(clCreateKernel(program, name, &error));
     OK(clReleaseProgram(program));
     return kernel;

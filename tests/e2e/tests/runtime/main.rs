@@ -1,5 +1,7 @@
 //! The runtime, tested through its C API.
 
+mod optional;
+
 use std::fs;
 
 use clbake_e2e::{Run, Sandbox, assert_contains, repository};
@@ -13,9 +15,13 @@ fn build(program: &str, kernels: &str, bake_options: &[&str], libraries: &[&str]
     let entry = |options| format!("[[program]]\nsource = 'kernels.cl'\noptions = '{options}'\n");
     let extra = if program == "launches.c" { entry(EXTRA_OPTIONS) } else { String::new() };
     sandbox.write("kernels.cl", kernels).write("clbake.toml", entry("") + &extra).bake(bake_options);
+    compile(&sandbox, program, libraries);
+    sandbox
+}
+
+fn compile(sandbox: &Sandbox, program: &str, libraries: &[&str]) {
     let source = repository().join("tests/e2e/tests/runtime").join(program);
     sandbox.cc(&[&["-O1", source.to_str().unwrap()], libraries, &["-lm", "-pthread"]].concat());
-    sandbox
 }
 
 fn passes(program: &str, kernels: &str) {

@@ -124,14 +124,9 @@ CASE(destructors_run_newest_first_after_the_last_use) {
 }
 
 CASE(absent_features_give_the_specified_answers) {
-    cl_kernel kernel = new_kernel("add");
-    CHECK(!clSVMAlloc(context, CL_MEM_READ_WRITE, 64, 0));
-    EQUAL(CL_INVALID_OPERATION, clEnqueueSVMUnmap(queue, &error, NO_EVENTS));
-    EQUAL(CL_INVALID_OPERATION, clSetKernelArgSVMPointer(kernel, 0, NULL));
     EQUAL(CL_INVALID_OPERATION, clSetDefaultDeviceCommandQueue(context, device, queue));
     EQUAL(CL_INVALID_OPERATION, clEnqueueNativeKernel(queue, free, NULL, 0, 0, NULL, NULL, NO_EVENTS));
     REFUSED(CL_INVALID_OPERATION, clCreatePipe(context, 0, 4, 4, NULL, &error));
-    REFUSED(CL_INVALID_OPERATION, clCreateProgramWithIL(context, "spir", 4, &error));
     REFUSED(CL_INVALID_VALUE, clCreateProgramWithBuiltInKernels(context, 1, &device, "none", &error));
     cl_device_partition_property halves[] = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
     EQUAL(CL_INVALID_VALUE, clCreateSubDevices(device, halves, 0, NULL, NULL));
