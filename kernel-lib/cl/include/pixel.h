@@ -54,6 +54,10 @@ HELPER uint channel_bits(Image image) {
 }
 
 HELPER bool is_snorm(Image image) { return has_type_in(image, TYPE_BIT(CLK_SNORM_INT8) | TYPE_BIT(CLK_SNORM_INT16)); }
+// The format decides this and not the function, since SPIR-V has one function for both.
+HELPER bool is_signed_integer(Image image) {
+    return has_type_in(image, TYPE_BIT(CLK_SIGNED_INT8) | TYPE_BIT(CLK_SIGNED_INT16) | TYPE_BIT(CLK_SIGNED_INT32));
+}
 HELPER uint greatest_unsigned(Image image) { return UINT_MAX >> (32 - channel_bits(image)); }
 HELPER int greatest_signed(Image image) { return greatest_unsigned(image) >> 1; }
 
@@ -130,14 +134,12 @@ HELPER uint4 to_memory_order(Image image, uint4 colour) {
 }
 
 // A pixel that is not `inside` reads as the border: zeros in all the channels that the format has.
-HELPER uint4 load_unsigned(Image image, Place p, bool inside) {
-    uint4 channels = load_channels(image, p);
-    return to_colour(image, inside ? channels : 0, 1);
+HELPER int4 load_signed(Image image, Place p, bool inside) {
+    uint4 channels = load_channels(image, p), colour = to_colour(image, inside ? channels : 0, 1);
+    return is_signed_integer(image) ? sign_extended(image, colour) : as_int4(colour);
 }
 
-HELPER int4 load_signed(Image image, Place p, bool inside) {
-    return sign_extended(image, load_unsigned(image, p, inside));
-}
+HELPER uint4 load_unsigned(Image image, Place p, bool inside) { return as_uint4(load_signed(image, p, inside)); }
 
 HELPER float4 load_float(Image image, Place p, bool inside) {
     uint keep = inside ? UINT_MAX : 0;
@@ -190,10 +192,11 @@ HELPER void store_pixel(Image image, Place p, float4 colour) {
 }
 
 HELPER void store_pixel(Image image, Place p, uint4 colour) {
+    if (is_signed_integer(image)) {
+        int4 held = MIN(MAX(as_int4(colour), (int4)~greatest_signed(image)), (int4)greatest_signed(image));
+        colour = as_uint4(held) & greatest_unsigned(image);
+    }
     store_channels(image, p, MIN(to_memory_order(image, colour), (uint4)greatest_unsigned(image)));
 }
 
-HELPER void store_pixel(Image image, Place p, int4 colour) {
-    int4 held = MIN(MAX(colour, (int4)~greatest_signed(image)), (int4)greatest_signed(image));
-    store_channels(image, p, to_memory_order(image, as_uint4(held) & greatest_unsigned(image)));
-}
+HELPER void store_pixel(Image image, Place p, int4 colour) { store_pixel(image, p, as_uint4(colour)); }
