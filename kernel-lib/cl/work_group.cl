@@ -1,19 +1,21 @@
-// Work-group collectives. Each work-item hands in its value, and one folds them all in a fixed order.
+// Work-group collectives. Each work-item hands in its value, and they are folded in a fixed order.
 // Types: int uint long ulong float double
 
 #include "include/folds.h"
 
 #define LINE JOIN(S, 16)
+#define COUNT __clbake_group_size()
+#define OWN ((uint)get_local_linear_id())
 #define IN ((local S *)__clbake_group_memory())
 // In one place for every type, since a work-item may read a result while others hand in the next values.
-#define OUT ((local S *)((local ulong *)__clbake_group_memory() + (__clbake_group_size() + 31) / 16 * 16))
+#define OUT ((local S *)((local ulong *)__clbake_group_memory() + (COUNT + 31) / 16 * 16))
 
 #define FOLD_add(a, b) ((a) + (b))
 #define FOLD_min(a, b) ((b) < (a) ? (b) : (a))
 #define FOLD_max(a, b) ((b) > (a) ? (b) : (a))
 
 #define COLLECTIVES(fold)                                                                            \
-    void APART(reduce_##fold)(local S *in, local S *out, uint count) {                               \
+    S APART(reduce_##fold)(local S *in, uint count) {                                                \
         LINE line = NEUTRAL_##fold;                                                                  \
         vstore16(line, 0, in + count);                                                               \
         for (uint i = 0; i < count; i += 16)                                                         \
@@ -21,7 +23,7 @@
         JOIN(S, 8) eight = FOLD_##fold(line.lo, line.hi);                                            \
         JOIN(S, 4) four = FOLD_##fold(eight.lo, eight.hi);                                           \
         JOIN(S, 2) two = FOLD_##fold(four.lo, four.hi);                                              \
-        *out = FOLD_##fold(two.x, two.y);                                                            \
+        return FOLD_##fold(two.x, two.y);                                                            \
     }                                                                                                \
     void APART(scan_##fold)(local S *in, local S *out, uint count) {                                 \
         LINE none = NEUTRAL_##fold, before = none;                                                   \
@@ -36,29 +38,22 @@
             before = FOLD_##fold(before, (LINE)line.sf);                                             \
         }                                                                                            \
     }                                                                                                \
-    COLLECTIVE(reduce_##fold, reduce_##fold, 0)                                                      \
-    COLLECTIVE(scan_exclusive_##fold, scan_##fold, own)                                              \
-    COLLECTIVE(scan_inclusive_##fold, scan_##fold, own + 1)
+    COLLECTIVE(reduce_##fold, S result = __clbake_apart_reduce_##fold(IN, COUNT), result)            \
+    COLLECTIVE(scan_exclusive_##fold, __clbake_apart_scan_##fold(IN, OUT, COUNT), OUT[OWN])          \
+    COLLECTIVE(scan_inclusive_##fold, __clbake_apart_scan_##fold(IN, OUT, COUNT), OUT[OWN + 1])
 
-#define COLLECTIVE(name, folder, place)                                                              \
-    BUILTIN __attribute__((convergent)) S work_group_##name(S x) {                                   \
-        uint own = get_local_linear_id();                                                            \
-        IN[own] = x;                                                                                 \
+// What lies between the barriers is the same for all work-items, so it runs once.
+#define COLLECTIVE(name, between, result, ...)                                                       \
+    BUILTIN __attribute__((convergent)) S work_group_##name(S x, ##__VA_ARGS__) {                    \
+        IN[OWN] = x;                                                                                 \
         __clbake_barrier();                                                                          \
-        if (own == 0)                                                                                \
-            __clbake_apart_##folder(IN, OUT, __clbake_group_size());                                 \
+        between;                                                                                     \
         __clbake_barrier();                                                                          \
-        return OUT[place];                                                                           \
+        return result;                                                                               \
     }
 EACH_FOLD(COLLECTIVES)
 
-BUILTIN __attribute__((convergent)) S work_group_broadcast(S x, size_t from) {
-    IN[get_local_linear_id()] = x;
-    __clbake_barrier();
-    *OUT = IN[from];
-    __clbake_barrier();
-    return *OUT;
-}
+COLLECTIVE(broadcast, S result = IN[from], result, size_t from)
 BUILTIN S work_group_broadcast(S x, size_t column, size_t row) {
     return work_group_broadcast(x, row * get_local_size(0) + column);
 }

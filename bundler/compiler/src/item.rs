@@ -4,6 +4,7 @@ use std::mem::offset_of;
 
 use clbake_format::abi::{Image, SUB_GROUP_SIZE};
 
+use crate::analysis::rules::is_repeatable;
 use crate::idioms::{inlined_sibling, uses};
 use crate::llvm::{Builder, Function, Layout, Machine, Op, Place, Type, Value};
 use crate::{ArgKind, Signature, space};
@@ -262,6 +263,14 @@ impl Item {
 
     pub fn uses(&self, input: Input) -> bool {
         self.param(input).is_used()
+    }
+
+    /// Whether it is a region for which one work-item does all that the whole group would.
+    pub fn runs_once(&self) -> bool {
+        let does_for_all = |step: Value| is_repeatable(step) && !step.is_volatile() && !step.is_atomic();
+        self.inputs.contains(&Input::NextRegion)
+            && !self.params().any(|(input, param)| input.is_per_item() && param.is_used())
+            && self.function.instructions().into_iter().all(does_for_all)
     }
 
     pub fn uses_dimension(&self, dimension: usize) -> bool {

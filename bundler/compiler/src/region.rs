@@ -32,7 +32,7 @@ pub struct RegionCompiler<'a> {
 }
 
 impl RegionCompiler<'_> {
-    /// `None` where one work-item's own vectors fill the registers.
+    /// `None` where one work-item does for all, or its own vectors fill the registers.
     pub fn compile(&self, region: &Item, remarks: &mut BTreeSet<Remark>) -> Option<Gangs> {
         let register_lanes = plan::register_lanes(self.isa);
         let rewrite = |optimisation: Optimisation, cleanup: &str, pass: &dyn Fn(&Cfg, &Shapes) -> bool| {
@@ -44,6 +44,9 @@ impl RegionCompiler<'_> {
             }
         };
         self.tidy(region, TIDY);
+        if region.runs_once() {
+            return None;
+        }
         rewrite(Optimisation::LongRuns, "adce", &|cfg, shapes| {
             for function in serial_loops::outline_long_runs(cfg, shapes) {
                 function.remove_attribute(Place::Function, "alwaysinline");

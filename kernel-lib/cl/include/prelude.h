@@ -88,7 +88,8 @@
 // The work-items in this work-group.
 BUILTIN uint __clbake_group_size(void);
 
-// An ordinary function on whole vectors, which the kernel compiler neither inlines nor widens.
+// A function on whole vectors, which the kernel compiler neither inlines nor widens. A second call with
+// the same arguments must change nothing.
 #define APART(name) __attribute__((overloadable, noinline)) __clbake_apart_##name
 
 #define ABS __builtin_elementwise_abs

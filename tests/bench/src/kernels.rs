@@ -152,7 +152,7 @@ impl Results {
             let ratio = row.ratio().map_or(String::new(), times);
             table.push([&row.name, &clbake, &pocl, &intel, &ratio, &row.note]);
         }
-        let faults = self.peer_faults.iter().map(|fault| fault.lines().next().unwrap_or_default());
+        let faults = self.peer_faults.iter().map(|fault| fault.split(['\n', ',']).next().unwrap_or_default());
         table.to_string() + &faults.map(|fault| format!("\nLeft out: {fault}\n")).collect::<String>()
     }
 

@@ -73,7 +73,13 @@ impl Options {
     }
 
     fn arithmetic(&self, batch: u32) -> Arithmetic {
-        if batch % 4 == 1 && !self.against_pocl { Arithmetic::Native } else { Arithmetic::Portable }
+        match batch % 4 {
+            _ if self.against_pocl => Arithmetic::Portable,
+            1 => Arithmetic::Native,
+            // RV64GC has no sub-groups.
+            2 if self.device.iter().all(|name| name != "riscv64") => Arithmetic::Optional,
+            _ => Arithmetic::Portable,
+        }
     }
 
     fn kernels(&self, seeds: Range<u32>) -> Vec<Kernel> {
@@ -86,7 +92,7 @@ impl Options {
 
     /// Without a batch, every width is forced on every device.
     fn comparisons(&self, batch: Option<u32>) -> Vec<Comparison> {
-        let portable = batch.is_some_and(|batch| self.arithmetic(batch) == Arithmetic::Portable);
+        let portable = batch.is_some_and(|batch| self.arithmetic(batch) != Arithmetic::Native);
         let devices = self.devices();
         let mut comparisons = Vec::new();
         for (index, &device) in devices.iter().enumerate() {

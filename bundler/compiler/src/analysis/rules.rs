@@ -109,17 +109,24 @@ pub fn derive(
 /// Divisions count, as their emitters guard them.
 pub fn is_pure(instruction: Value) -> bool {
     match instruction.op() {
-        Some(Op::LLVMCall) => is_repeatable(instruction) && !instruction.ty().is_void(),
+        Some(Op::LLVMCall) => {
+            instruction.intrinsic().is_some() && !instruction.ty().is_void() || is_byte_dot(instruction)
+        }
         Some(Op::LLVMPHI | Op::LLVMAlloca | Op::LLVMFence) | None => false,
         _ => instruction.address().is_none() && !instruction.is_terminator(),
     }
 }
 
 /// Whether running it once with the same operands does for the whole gang.
-fn is_repeatable(instruction: Value) -> bool {
+pub fn is_repeatable(instruction: Value) -> bool {
     match instruction.op() {
         Some(Op::LLVMAtomicRMW | Op::LLVMAtomicCmpXchg | Op::LLVMAlloca) => false,
-        Some(Op::LLVMCall) => instruction.intrinsic().is_some() || is_byte_dot(instruction),
+        Some(Op::LLVMCall) => {
+            instruction.intrinsic().is_some()
+                || instruction
+                    .primitive()
+                    .is_some_and(|name| name == "byte_dot" || name.starts_with("apart_"))
+        }
         _ => true,
     }
 }

@@ -17,10 +17,7 @@ impl Widener<'_> {
             }
             _ => "an operation with no vector form runs for one work-item at a time",
         };
-        // Only one work-item calls those.
-        if !instruction.primitive().is_some_and(|name| name.starts_with("apart_")) {
-            self.remark(instruction, remark);
-        }
+        self.remark(instruction, remark);
         let (builder, ty) = (&self.builder, instruction.ty());
         let spill =
             |operand: Value| (!self.shapes.is_uniform(operand)).then(|| self.spill(self.vector(operand)));

@@ -18,6 +18,10 @@ impl Sweep<'_> {
     pub fn run(&self, gangs: &Option<Gangs>) {
         let builder = self.wrapper.builder;
         let [across, down, deep] = self.wrapper.body.axes.map(|axis| self.group.extent[axis]);
+        if gangs.is_none() && self.region.runs_once() {
+            self.call(self.region.function, [across.ty().zero(); 3], 1, None);
+            return;
+        }
         let rows = gangs.and_then(|gangs| gangs.full).map_or(1, |(_, tile)| tile.rows);
         builder.count_up(deep, 1, |z| {
             builder.count_up(down, rows.into(), |y| match *gangs {

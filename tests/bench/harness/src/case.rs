@@ -28,6 +28,9 @@ pub struct Case {
     pub sizes: Sizes,
     /// Rounded up to a multiple of `local`, as host programs do.
     pub global: Vec<Formula>,
+    /// Leave `global` as it is, for a kernel that allows a smaller last group.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub partial_groups: bool,
     /// Left out, the runtime chooses.
     #[serde(default, skip_serializing_if = "is_default")]
     pub local: Vec<Formula>,
@@ -96,7 +99,7 @@ impl Case {
             formulas.iter().map(|formula| Ok(formula.value(&self.sizes)?.round() as usize)).collect()
         };
         let (mut global, local) = (numbers(&self.global)?, numbers(&self.local)?);
-        for (global, &local) in global.iter_mut().zip(&local) {
+        for (global, &local) in global.iter_mut().zip(&local).filter(|_| !self.partial_groups) {
             *global = global.checked_next_multiple_of(local).context("a local size is 0")?;
         }
         Ok([numbers(&self.offset)?, global, local])

@@ -27,7 +27,8 @@ struct Dimension {
 
 impl Generator {
     pub fn kernel(self) -> Kernel {
-        let style = self.pick(&[Style::GlobalIds, Style::GlobalIds, Style::GroupIds, Style::Barriers]);
+        let likeliest = if self.has_optional_features() { Style::Barriers } else { Style::GlobalIds };
+        let style = self.pick(&[Style::GlobalIds, likeliest, Style::GroupIds, Style::Barriers]);
         let range = self.range(style);
         let mut scope = Scope { converged: style == Style::Barriers, ..Scope::default() };
         for (axis, dimension) in range.iter().enumerate() {
@@ -66,6 +67,7 @@ impl Generator {
         let widest = if self.chance(75) { 0 } else { self.number(0..=count - 1) };
         let null_local = style == Style::GlobalIds && self.chance(45);
         let has_offset = self.chance(25);
+        let has_partial_groups = self.has_optional_features() && style == Style::GlobalIds && self.chance(50);
         let mut room = 256;
         let dimension = |axis| {
             let least = match (axis == widest, count) {
@@ -81,7 +83,8 @@ impl Generator {
             room /= local.max(1);
             let boundary = self.pick(&[0, 0, 0, 1 << 31, 1 << 31, 1 << 32, 5 << 32]);
             let offset = if has_offset { (boundary + self.number(-least..=20)).abs() } else { 0 };
-            let global = (least as u64).next_multiple_of(local.max(1) as u64).into();
+            let multiple = if has_partial_groups { 1 } else { local.max(1) };
+            let global = (least as u64).next_multiple_of(multiple as u64).into();
             Dimension { offset, global, local }
         };
         (0..count).map(dimension).collect()
@@ -179,6 +182,8 @@ impl Generator {
             global: sizes(|dimension| dimension.global),
             local: sizes(|dimension| dimension.local),
             offset: sizes(|dimension| dimension.offset),
+            partial_groups: self.has_optional_features(),
+            options: if self.has_optional_features() { "-cl-std=CL3.0" } else { "" }.to_owned(),
             args,
             seed: self.seed,
             memory: self.pick(&[Memory::GuardAfter, Memory::GuardAfter, Memory::GuardBefore]),

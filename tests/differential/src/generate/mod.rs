@@ -11,6 +11,7 @@ mod idiom;
 mod index;
 mod kernel;
 mod memory;
+mod optional;
 mod scope;
 mod statement;
 mod value;
@@ -29,6 +30,8 @@ pub enum Arithmetic {
     Portable,
     /// Contraction and the maths library: the same bits at every gang width of one ISA.
     Native,
+    /// As portable, with `half` and the rest of what OpenCL C 3.0 leaves optional.
+    Optional,
 }
 
 #[derive(Clone, Debug)]
@@ -45,6 +48,9 @@ pub struct Kernel {
 
 const PRELUDE: &str = "\
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#endif
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 typedef struct { uint a; short b; uchar c; char d; int e[2]; } Record;
 typedef struct { char a; double b; ushort c; float d; long e; uchar f; } Settings;

@@ -14,6 +14,9 @@ impl Generator {
         let may_nest = scope.depth < DEEPEST;
         let in_kernel = !scope.in_helper;
         self.removable(|| {
+            if self.has_optional_features() && in_kernel && self.chance(40) {
+                return self.optional_statement(scope);
+            }
             if scope.converged && self.chance(40) {
                 return self.group_statement(scope);
             }
