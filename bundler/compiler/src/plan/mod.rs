@@ -182,8 +182,8 @@ pub fn choose_tile(
     // The more lanes, the longer the slowest of them takes.
     let needed = work.copies_to_fill.next_power_of_two().min(4).min(affordable);
     // Rows of an array are often a power of two apart, and then compete for one set of the cache.
-    if work.walks_rows {
-        return Tile { width: lanes.max(8).min(limits.width), rows: 1 };
+    if work.walks_rows || work.scatters_under_a_test && isa.scatter && limits.rows_have_seats {
+        return Tile { width: limits.width.min(8), rows: 1 };
     }
     let registers = if work.diverges { free.max(needed).min(2) } else { free.max(needed) };
     Tile { width: (registers * lanes).min(limits.width), rows: 1 }

@@ -22,6 +22,8 @@ pub struct Work {
     pub shuffles: bool,
     /// Whether a hot loop stores to a place far from that of the next work-item.
     pub walks_rows: bool,
+    /// Whether it scatters where some lanes may be idle, which cost as much as the others.
+    pub scatters_under_a_test: bool,
     /// Whether most of the computing is on `floatN` values as wide as a register.
     pub has_whole_vectors: bool,
     pub widest_bits: u64,
@@ -100,6 +102,9 @@ impl Work {
                         && is_spread(store)
                         && store.operand(1).ty().address_space() == crate::space::GLOBAL
                 }),
+            scatters_under_a_test: hot
+                .iter()
+                .any(|store| store.is(Op::LLVMStore) && is_spread(store) && cfg.position_of(*store) > 0),
             has_whole_vectors: {
                 let whole = hot.iter().filter(|&&value| is_whole_vector_work(value, register_bits)).count();
                 2 * whole > hot.iter().filter(|value| value.is_binary() || value.is(Op::LLVMCall)).count()

@@ -93,9 +93,9 @@ impl Widener<'_> {
 
     fn gather(&self, load: Value, access: Access) -> Value {
         // The instruction is far shorter, which is all that counts in code that seldom runs.
-        if self.has_gather(access) && (self.isa.prefer_gather || self.is_cold[self.block]) {
-            let pointers = self.scattered(load, false).pointers(&self.builder);
-            return gather_instruction(&self.builder, access, pointers, self.mask_or_all());
+        let is_quicker = || self.isa.prefer_gather && self.evenly_spaced(load).is_none();
+        if self.has_gather(access) && (self.is_cold[self.block] || is_quicker()) {
+            return gather_instruction(&self.builder, access, self.pointers(load), self.mask_or_all());
         }
         load_each(&self.builder, access, self.addresses(load, access))
     }

@@ -4,6 +4,7 @@ use super::Widener;
 use super::places::Access;
 use crate::analysis::address;
 use crate::analysis::rules::is_pure;
+use crate::idioms::ramp;
 use crate::item::Input;
 use crate::llvm::{Builder, Op, Type, Value};
 use crate::space;
@@ -128,7 +129,16 @@ impl Widener<'_> {
         read_again.unwrap_or_else(|| scattered.addresses(builder, access, self.mask_or_all()))
     }
 
-    fn evenly_spaced(&self, access: Value) -> Option<Vec<Value>> {
+    /// For a gather or scatter instruction, which takes 32-bit offsets at twice the rate of pointers.
+    pub(super) fn pointers(&self, access: Value) -> Value {
+        let pointer = access.address().expect("a load or store");
+        match self.row(pointer).filter(|row| row.valid.is_all_ones()) {
+            Some(row) => self.builder.offset(row.first, ramp(Type::int(32), self.width(), row.stride)),
+            None => self.scattered(access, false).pointers(&self.builder),
+        }
+    }
+
+    pub(super) fn evenly_spaced(&self, access: Value) -> Option<Vec<Value>> {
         let pointer = access.address()?;
         let shape = self.shapes.of_value(pointer).filter(|shape| !shape.checked && self.mask.is_none())?;
         Some(

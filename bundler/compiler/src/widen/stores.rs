@@ -121,8 +121,10 @@ impl Widener<'_> {
 
     fn scatter(&self, store: Value, access: Access) {
         let (builder, vector) = (&self.builder, self.vector(store.operand(0)));
-        if self.isa.scatter && !access.ty.is_vector() && access.bytes >= 4 {
-            let pointers = self.scattered(store, false).pointers(builder);
+        if let Some(addresses) = self.evenly_spaced(store) {
+            store_each(builder, access, vector, addresses);
+        } else if self.isa.scatter && !access.ty.is_vector() && access.bytes >= 4 {
+            let pointers = self.pointers(store);
             let args = [vector, pointers, self.mask_or_all()];
             builder
                 .intrinsic("masked.scatter", &[vector.ty(), pointers.ty()], &args)
