@@ -80,6 +80,8 @@ typedef struct clbake_launch {
     uint64_t scratch_bytes;
     /* Of the kernel's deepest calls, where LLVM's own back end made the code; or else 0. */
     uint64_t stack_bytes;
+    /* Whether the application will look at the kernel's time. */
+    int is_timed;
 } clbake_launch;
 
 /* A driver is a constant of this type named clbake_driver_NAME. */

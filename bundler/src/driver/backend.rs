@@ -17,12 +17,14 @@ use crate::input;
 const INPUT: &str = "{input}";
 const OUTPUT: &str = "{output}";
 const SCRATCH: &str = "{scratch}";
+const CPU: &str = "{cpu}";
 const DEFAULT_SECONDS: u32 = 600;
 /// Of what a failing command printed, only the end is shown.
 const MOST_SHOWN_BYTES: usize = 8 << 10;
 
 pub struct Backend<'d> {
     device: &'d str,
+    cpu: &'d str,
     /// Each program, and its arguments.
     steps: Vec<(PathBuf, &'d [String])>,
     folder: PathBuf,
@@ -52,6 +54,7 @@ impl<'d> Backend<'d> {
         let Some(commands) = &description.backend else { return Ok(None) };
         let folder = std::path::absolute(Path::new(".").join(&description.backend_folder))?;
         let (mut steps, mut files, mut hasher) = (Vec::new(), Vec::new(), Hasher::new("backend"));
+        hasher.field(&device.variants[0].target.cpu);
         for (program, arguments) in commands.as_slice().iter().filter_map(|words| words.split_first()) {
             let path = find_program(program, &folder).with_context(|| {
                 format!(
@@ -74,7 +77,15 @@ impl<'d> Backend<'d> {
             hasher.field(cache.get_or_make(&key, || Ok(Digest::of(&fs_err::read(path)?).0))?);
         }
         let time_limit = Duration::from_secs(description.backend_seconds.unwrap_or(DEFAULT_SECONDS).into());
-        Ok(Some(Self { device: device.name(), steps, folder, time_limit, digest: hasher.finish(), files }))
+        Ok(Some(Self {
+            device: device.name(),
+            cpu: &device.variants[0].target.cpu,
+            steps,
+            folder,
+            time_limit,
+            digest: hasher.finish(),
+            files,
+        }))
     }
 
     /// The inner error concerns this program alone.
@@ -98,7 +109,8 @@ impl<'d> Backend<'d> {
                 program.file_name().unwrap_or_default().display(),
                 self.device
             );
-            let places = [(INPUT, &*input), (OUTPUT, &output), (SCRATCH, &folder)];
+            let places =
+                [(INPUT, &*input), (OUTPUT, &output), (SCRATCH, &folder), (CPU, Path::new(self.cpu))];
             let mut command = Command::new(program);
             command
                 .args(arguments.iter().map(|argument| fill_in(argument, &places)))

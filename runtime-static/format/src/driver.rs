@@ -243,6 +243,8 @@ pub struct Launch {
     pub scratch_bytes: u64,
     /// Of the kernel's deepest calls, where LLVM's own back end made the code; or else 0.
     pub stack_bytes: u64,
+    /// 1 if the application will look at the kernel's time.
+    pub is_timed: c_int,
 }
 
 impl Launch {
@@ -262,6 +264,7 @@ impl Launch {
             num_groups: [0; 3],
             scratch_bytes: 0,
             stack_bytes: 0,
+            is_timed: 0,
         }
     }
 

@@ -293,7 +293,13 @@ fn run(claim: &mut Claim, limit: usize, runner: &mut Runner) -> Result {
     let units = command.progress..command.effort.units.min(command.progress.saturating_add(limit));
     command.progress = units.end;
     let ticket = Ticket { id: event.handle().address(), units, shared: &PROGRESS.0 };
-    event.queue().map_or(Ok(()), |queue| queue.device.driver.run(&command.work, ticket, runner))
+    let Some(queue) = event.queue() else { return Ok(()) };
+    queue.device.driver.run(&command.work, ticket, runner)?;
+    #[cfg(feature = "drivers")]
+    if command.progress == command.effort.units {
+        offload::forward(queue, command);
+    }
+    Ok(())
 }
 
 fn settle(event: &Ref<Event>, aftermath: Aftermath) {

@@ -8,8 +8,8 @@ use clbake_harness::{Baked, Case, Measurement, Outcome, Outcomes, Repeat, Tolera
 use crate::table::{Table, duration, times};
 use crate::{Options, PEERS, peaks};
 
-const QUICK: Repeat = Repeat { launches: 3, seconds: 0.08 };
-const FULL: Repeat = Repeat { launches: 5, seconds: 0.6 };
+pub const QUICK: Repeat = Repeat { launches: 3, seconds: 0.08 };
+pub const FULL: Repeat = Repeat { launches: 5, seconds: 0.6 };
 
 struct Row {
     name: String,
@@ -82,7 +82,7 @@ pub fn measure(options: &Options, cases: &[Case]) -> Result<Results> {
 }
 
 /// Neither peer is an oracle, so a result stands if another runtime agrees with it.
-fn confirmed(tolerance: Tolerance, outcome: &Outcome, others: &[&Outcome]) -> Result<f64, String> {
+pub fn confirmed(tolerance: Tolerance, outcome: &Outcome, others: &[&Outcome]) -> Result<f64, String> {
     let measurement = outcome.as_ref().map_err(String::clone)?;
     if !measurement.wrote {
         return Err("wrote nothing".to_owned());

@@ -1,5 +1,6 @@
 //! Compares clbake's speed with its peers'. docs/performance.md gives the method.
 
+mod against;
 mod baking;
 mod chart;
 mod estimates;
@@ -48,6 +49,15 @@ struct Options {
     /// In place of any timing, estimate cycles on Arm cores with QEMU and llvm-mca
     #[arg(long, conflicts_with_all = ["only", "spin", "peers_only", "reuse_peers", "avx2"])]
     estimates: bool,
+    /// For a device with a driver: compare with the OpenCL in this library or folder of .icd files
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["only", "spin", "peers_only", "reuse_peers", "estimates", "docs"])]
+    against: Option<PathBuf>,
+    /// With --against, run what another machine baked into its build/bench/against/out
+    #[arg(long, value_name = "DIR", requires = "against")]
+    baked: Option<PathBuf>,
+    /// With --against, only bake
+    #[arg(long, requires = "against", conflicts_with = "baked")]
+    bake_only: bool,
     /// Hold all three runtimes to AVX2
     #[arg(long)]
     avx2: bool,
@@ -136,6 +146,10 @@ fn main() -> Result<ExitCode> {
     if let Some(seconds) = options.spin {
         kernels::spin(&options, &cases, seconds)?;
         return Ok(ExitCode::SUCCESS);
+    }
+    if let Some(theirs) = &options.against {
+        return against::compare(&options, &against::without_images(cases)?, theirs)
+            .and(Ok(ExitCode::SUCCESS));
     }
     if options.estimates {
         let text = estimates::report(&options.baker()?, &cases, &options.folder("estimates")?)?;

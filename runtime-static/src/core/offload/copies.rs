@@ -92,6 +92,14 @@ impl Use {
         self.memory.copies.with(|state| state.update(self.range.clone(), holder, |_| true))
     }
 
+    /// Brings the range to a device if the buffer has a block there.
+    pub(super) fn refresh(&self, device: Set) -> Result {
+        self.memory.copies.with(|state| {
+            let is_there = state.block(device).is_some();
+            state.update(self.range.clone(), device, |_| is_there)
+        })
+    }
+
     pub(super) fn give_to(&self, holders: Set) -> Result {
         self.memory.copies.with(|state| state.holders.assign(&self.range, holders))
     }

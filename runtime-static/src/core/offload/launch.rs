@@ -103,6 +103,7 @@ impl Launch {
         launch.num_groups = self.geometry.num_groups.map(|groups| groups as u64);
         (launch.scratch_bytes, launch.stack_bytes) =
             (self.scratch_bytes as u64, entry.code.stack_bytes.into());
+        launch.is_timed = event.is_profiled.into();
         let start_ns = os::now_ns();
         let result = room.insist(false, |_| session.run(&launch));
         let taken_ns = os::now_ns() - start_ns;

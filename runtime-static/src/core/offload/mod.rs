@@ -26,7 +26,7 @@ use super::memory::{Access, Memory};
 use super::object::Ref;
 use super::queue::Queue;
 use super::rect::Rect;
-use crate::device::Effort;
+use crate::device::{Effort, Work};
 use crate::error::{Error, Result};
 use crate::fallible::TryGrow;
 
@@ -123,6 +123,16 @@ pub fn prepare(event: &Event, queue: &Queue, command: &mut Command) -> Result {
         queue.has_untold_failure.store(true, Relaxed);
     }
     Err(error)
+}
+
+/// Sends what a transfer wrote on to the queue's device, if the buffer is there, so that the next
+/// kernel need not wait for it.
+pub fn forward(queue: &Queue, command: &Command) {
+    let (Some(station), Work::Transfer(_)) = (queue.device.station, &command.work) else { return };
+    for used in command.needs.uses.iter().filter(|used| used.access != Access::Read) {
+        // The host has the bytes, and a launch will try again.
+        _ = used.refresh(station.bit);
+    }
 }
 
 fn meet(event: &Event, queue: &Queue, command: &mut Command) -> driver::Result {
