@@ -8,13 +8,14 @@ TEST_PACKAGES = clinfo g++ opencl-clhpp-headers ocl-icd-opencl-dev pkgconf pigli
 	$(CROSS_PACKAGES)
 PYTHON_TOOLS = build/python-tools
 PYOPENCL = build/pyopencl
+PTXAS = build/ptxas
 TARGET_DIR = $(or $(CARGO_TARGET_DIR),target)
 
 export RUST_SRC_PATH = $(CURDIR)/build/rust-src/library
-export PATH := $(PATH):$(HOME)/.cargo/bin
+export PATH := $(PATH):$(HOME)/.cargo/bin:$(CURDIR)/$(PTXAS)/nvidia/cuda_nvcc/bin
 
 .PHONY: bench conformance conformance-cts differential demo test lint test-packaging build-tools test-tools test-built-ins \
-	estimates rust-src test-embassy
+	estimates rust-src test-gpu test-embassy
 
 demo: build-tools
 	cargo build --release --locked -p clbake
@@ -22,7 +23,7 @@ demo: build-tools
 	$(CC) examples/c/from_source.c build/demo/libkernels.a -o build/demo/saxpy
 	build/demo/saxpy examples/saxpy.cl
 
-test: lint rust-src
+test: lint rust-src $(PTXAS)/installed
 	cargo package --workspace --locked --no-verify --allow-dirty --quiet
 	cargo build --workspace --locked
 	CLBAKE="$(abspath $(TARGET_DIR)/debug/clbake)" cargo test --workspace --locked
@@ -56,6 +57,13 @@ BENCH = --docs docs
 bench: test-tools
 	cargo build --release --locked -p clbake -p clbake-bench
 	$(TARGET_DIR)/release/clbake-bench $(BENCH)
+
+# See docs/porting.md. It needs an NVIDIA GPU, with NVIDIA's own OpenCL to compare with.
+GPU = examples/ptx-device/ptx.toml
+test-gpu: test-tools $(PTXAS)/installed
+	cargo build --release --locked -p clbake -p clbake-bench
+	$(TARGET_DIR)/release/clbake check-device $(GPU)
+	$(TARGET_DIR)/release/clbake-bench --against libnvidia-opencl.so.1 -- --device $(GPU)
 
 # See docs/testing.md. Its own cache keeps thousands of throwaway programs out of the user's.
 DIFFERENTIAL = --count 10000
@@ -95,6 +103,11 @@ $(PYTHON_TOOLS)/installed: | test-tools
 	@echo "Installing ruff and mypy in $(PYTHON_TOOLS)"
 	python3 -m venv $(PYTHON_TOOLS)
 	$(PYTHON_TOOLS)/bin/pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
+	touch $@
+
+$(PTXAS)/installed: | $(PYTHON_TOOLS)/installed
+	@echo "Installing NVIDIA's ptxas in $(PTXAS)"
+	$(PYTHON_TOOLS)/bin/pip install --quiet --disable-pip-version-check --target $(PTXAS) nvidia-cuda-nvcc-cu12==12.9.86
 	touch $@
 
 # The tests are only in the source package.

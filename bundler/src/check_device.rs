@@ -86,6 +86,10 @@ impl CheckDevice {
         };
         let report = job.bake(&programs, Vec::new(), None, false, folder)?;
 
+        if self.out.is_some() {
+            report.warnings.iter().for_each(|warning| eprintln!("{warning}"));
+        }
+
         for (name, text) in HOST_FILES.iter().copied().chain([("sources.h", &*sources)]) {
             fs_err::write(folder.join(name), text)?;
         }

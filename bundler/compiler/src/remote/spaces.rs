@@ -24,6 +24,16 @@ pub fn logical_layout(physical: &Machine, target: &Target, remote: &Remote) -> R
     if own.split('-').any(|rule| rule == "E") {
         return refuse("the data layout is big-endian".to_owned(), "clbake has little-endian devices only");
     }
+    let (stack, private) = (
+        own.split('-').find_map(|rule| rule.strip_prefix('A')).unwrap_or("0"),
+        remote.address_spaces.private,
+    );
+    if stack != private.to_string() {
+        return refuse(
+            format!("the data layout puts the stack in address space {stack}, but `private` is {private}"),
+            "make them agree; a data layout names the stack's with `A`, as in `-A5`",
+        );
+    }
     let is_of_spir_space = |rule: &&str| {
         let name = rule.split(':').next().unwrap_or_default();
         matches!(name, "p1" | "p2" | "p3" | "p4" | "ni") || name.starts_with(['A', 'G', 'P'])
