@@ -24,7 +24,7 @@ for crate in "$work"/packaging/package/*.crate; do
     folder=$(basename "$crate" .crate)
     case ${folder%-*} in
     clbake) command=$folder ;;
-    clbake-compiler | clbake-format | clbake-kernel-lib | clbake-runtime)
+    clbake-compiler | clbake-format | clbake-fpga-firmware | clbake-kernel-lib | clbake-runtime)
         echo "${folder%-*} = { path = \"$work/crates/$folder\" }" >>patch.toml
         ;;
     esac

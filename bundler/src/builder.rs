@@ -191,12 +191,13 @@ impl Build {
         );
         let code_section = self.code_section.as_deref().or(manifest.code_section.as_deref());
         code_section.map(check_section_name).transpose()?;
-        let devices = self.platform.load(&manifest, &target, &mut read)?;
+        let mut devices = self.platform.load(&manifest, &target, &mut read)?;
         for device in &devices {
             check_fit(device, &target)?;
         }
         let programs = self.load_programs(&manifest, &mut read)?;
         let cache = Cache::open(self.platform.cache_dir.as_deref())?;
+        devices.iter_mut().try_for_each(|device| device.equip(&cache))?;
         let job =
             Job { name, target: &target, devices: &devices, code_section, settings, cache: &cache, jobs };
         job.bake(&programs, read, self.icd.then_some(Flavour::Icd), self.remarks, out)

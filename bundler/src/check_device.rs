@@ -45,9 +45,10 @@ impl CheckDevice {
     pub fn run(&self) -> Result<ExitCode> {
         let target = Triple::parse(self.target.as_deref().unwrap_or(HOST))?;
         ensure!(!target.is_bare_metal(), "the test needs Linux\n  help: give a --target with `linux` in it");
-        let device = Device::load(&self.device, Path::new(""), &mut Vec::new())?;
+        let mut device = Device::load(&self.device, Path::new(""), &mut Vec::new())?;
         check_fit(&device, &target)?;
         let cache = Cache::open(self.cache_dir.as_deref())?;
+        device.equip(&cache)?;
         // Not in the temporary folder, from which code may not be allowed to run.
         let scratch = tempfile::Builder::new().prefix("check").tempdir_in(cache.folder())?;
         let executable = self.build(&device, &target, &cache, scratch.path())?;

@@ -2,8 +2,9 @@
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
+use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{ExitCode, ExitStatus};
 
 use anyhow::Result;
 use clap::Parser;
@@ -11,6 +12,7 @@ use clap::Parser;
 use crate::builder::{Build, Platform};
 use crate::check_device::CheckDevice;
 use crate::device::Device;
+use crate::fpga::{Export, Simulate};
 use crate::inspect::inspect;
 use crate::new_device::NewDevice;
 use crate::recorder::{self, Answer};
@@ -43,6 +45,10 @@ enum Command {
     },
     #[command(hide = true)]
     AnswerRecorder(Answer),
+    /// Run a command against an FPGA design's RTL, and print its cycles
+    Sim(Simulate),
+    /// Write the FPGA overlay's RTL, to make a bitstream from
+    Rtl(Export),
     /// Describe the bundles in an archive, executable or raw image
     Inspect {
         artifact: PathBuf,
@@ -75,6 +81,8 @@ fn run(command: Command) -> Result<ExitCode> {
         }
         Command::Record { platform, out, command } => return recorder::record(&platform, &out, &command),
         Command::AnswerRecorder(answer) => return answer.run().map(|()| ExitCode::SUCCESS),
+        Command::Sim(simulate) => return simulate.run(),
+        Command::Rtl(export) => export.run()?,
         Command::Inspect { artifact, json } => inspect(&artifact, json)?,
         Command::NewDevice(device) => device.write()?,
         Command::CheckDevice(check) => return check.run(),
@@ -86,10 +94,15 @@ fn run(command: Command) -> Result<ExitCode> {
     }
 }
 
+/// A command's status as a shell would pass it on.
+pub(crate) fn exit_code(status: ExitStatus) -> ExitCode {
+    ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8)
+}
+
 fn list_devices() -> Result<String> {
     let line = |Device { description, .. }: &Device| {
         let (name, kind) = (&description.name, description.device_type.name());
-        format!("{name:12}{kind:5}{:26}{}\n", description.triple, description.description)
+        format!("{name:12}{kind:12}{:26}{}\n", description.triple, description.description)
     };
     Ok(Device::built_in()?.iter().map(line).collect())
 }

@@ -15,6 +15,7 @@ use crate::cache::{Cache, digest_of};
 use crate::device::Device;
 use crate::driver::backend::Backend;
 use crate::features::Optional;
+use crate::fpga::Toolkit;
 use crate::jobs::Jobs;
 use crate::toolchain::Toolchain;
 use crate::translate::{Bitcode, Translated};
@@ -54,6 +55,7 @@ struct Task<'a> {
     target: &'a Target,
     settings: Settings,
     backend: Option<&'a Backend<'a>>,
+    toolkit: Option<&'a Toolkit>,
 }
 
 /// For each program, an outcome for each device.
@@ -96,6 +98,7 @@ pub fn compile_all(
                         target: &variant.target,
                         settings: settings.clone(),
                         backend: backend.as_ref(),
+                        toolkit: device.toolkit.as_ref(),
                     };
                     keys.push(task.key());
                     tasks.insert(task.key(), task);
@@ -112,7 +115,11 @@ pub fn compile_all(
         std::cmp::Reverse(task.modules.iter().map(|module| module.bytes.len()).sum::<usize>())
     });
     let results = jobs.map("compiling", &tasks, |(key, task)| {
-        let result: Result<Object, String> = cache.get_or_make(&key.0, || Ok(task.run()))?;
+        let result: Result<Object, String> =
+            cache.get_or_make(&key.0, || match (task.run(), task.toolkit) {
+                (Ok(object), Some(toolkit)) => toolkit.link_kernels(object),
+                (result, _) => Ok(result),
+            })?;
         let result = match (result, task.backend) {
             (Ok(bitcode), Some(backend)) => finish(bitcode, backend, cache)?,
             (result, _) => result,
@@ -151,6 +158,7 @@ impl Task<'_> {
             self.target,
             &self.settings,
             self.backend.map(|backend| backend.digest.0),
+            self.toolkit,
         ))
     }
 

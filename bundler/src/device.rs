@@ -6,8 +6,10 @@ use anyhow::{Context, Result, bail, ensure};
 use clbake_compiler::{AddressSpaces, Isa, Remote, Target};
 use serde::{Deserialize, Serialize};
 
+use crate::cache::Cache;
 use crate::driver::{self, DriverKeys, DriverParts, OneOrMore, backend};
 use crate::features::Optional;
+use crate::fpga::{Board, Overlay, Simulation, Toolkit};
 use crate::input::{self, TomlFile, did_you_mean, with_place};
 use crate::target::{Triple, arch_of};
 
@@ -23,6 +25,7 @@ const BUILT_IN: &[(&str, &str)] = built_in!(
     "armv7" "cortex-a9"
     "riscv64" "riscv64-v"
     "cortex-m4f" "cortex-m7" "rv32imac"
+    "overlay"
 );
 
 const BASES: &[(&str, &str)] = built_in!("linux-cpu");
@@ -117,6 +120,13 @@ pub struct Description {
     pub backend_folder: PathBuf,
     #[serde(skip_serializing)]
     pub backend_seconds: Option<u32>,
+    // What these mean for a bundle is in its driver's settings and blobs.
+    #[serde(skip_serializing)]
+    pub overlay: Option<Overlay>,
+    #[serde(skip_serializing)]
+    pub board: Option<Board>,
+    #[serde(skip_serializing)]
+    pub simulation: Option<Simulation>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -187,6 +197,8 @@ pub struct Device {
     pub header: Option<Vec<u8>>,
     /// None for the application's own processor.
     pub driver: Option<DriverParts>,
+    /// For an FPGA overlay, after [`Self::equip`].
+    pub toolkit: Option<Toolkit>,
     /// None for a built-in device.
     #[serde(skip)]
     pub file: Option<PathBuf>,
@@ -229,7 +241,7 @@ impl Device {
             variants.push(description.variant_of(&description));
         }
         let (builtins, header, driver) = Default::default();
-        let mut device = Self { description, variants, builtins, header, driver, file: None };
+        let mut device = Self { description, variants, builtins, header, driver, toolkit: None, file: None };
         device.read_parts(read).map_err(|error| with_place(&file.path.display().to_string(), error))?;
         device.file = is_file_name(name).then_some(file.path);
         Ok(device)
@@ -245,7 +257,27 @@ impl Device {
             self.builtins.push(Builtins { name, bytes: input::read(path)? });
             read.push(path.clone());
         }
+        read.extend(self.description.overlay.iter().flat_map(|overlay| overlay.instructions_rtl.clone()));
+        match (&self.description.board, &mut self.driver) {
+            (Some(board), Some(driver)) => board.add_to(driver, read),
+            _ => Ok(()),
+        }
+    }
+
+    /// Adds what must be built for the device before its programs can be: an FPGA overlay's firmware.
+    pub fn equip(&mut self, cache: &Cache) -> Result<()> {
+        if let (Some(overlay), Some(driver)) = (&self.description.overlay, &mut self.driver) {
+            let toolkit = Toolkit::new(overlay, cache)?;
+            overlay.add_to(driver, &toolkit, &self.description.limits)?;
+            self.header.get_or_insert_default().extend(overlay.declarations().into_bytes());
+            self.toolkit = Some(toolkit);
+        }
         Ok(())
+    }
+
+    /// Only a device's keys, with none of the files that they name.
+    pub fn describe(name: &str) -> Result<Description> {
+        Description::load(&open(name, Path::new(""), &mut Vec::new())?, &mut Vec::new())
     }
 
     /// The device that runs on every processor of the target's architecture.
@@ -295,6 +327,7 @@ impl Description {
             merged.device_type = if states_type { merged.device_type } else { DeviceType::Accelerator };
         }
         merged.check().map_err(|error| with_place(&file.path.display().to_string(), error))?;
+        merged.overlay.iter().for_each(|overlay| overlay.settle(&mut merged.limits));
         Ok(merged)
     }
 
@@ -325,7 +358,8 @@ impl Description {
             self.work_items != Some(WorkItems::Vector) || bits > 0,
             "`work-items = \"vector\"` needs a vector unit\n  help: set `vector-bits` in `[isa]`, or choose \"loop\""
         );
-        self.check_remote()
+        self.check_remote()?;
+        crate::fpga::check(self)
     }
 
     fn check_remote(&self) -> Result<()> {
@@ -336,6 +370,8 @@ impl Description {
             ("address-spaces", self.address_spaces.is_some()),
             ("kernel-convention", self.kernel_convention.is_some()),
             ("work-items = \"hardware\"", has_threads),
+            ("[overlay]", self.overlay.is_some()),
+            ("[board]", self.board.is_some()),
             ("time-limit-ms", self.limits.time_limit_ms != 0),
         ];
         if self.driver.is_none() {

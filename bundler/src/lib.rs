@@ -14,6 +14,7 @@ mod constants;
 mod device;
 mod driver;
 mod features;
+mod fpga;
 mod frontend;
 mod includes;
 mod input;

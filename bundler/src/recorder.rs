@@ -15,7 +15,6 @@
 use std::env;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
@@ -28,6 +27,7 @@ use fs_err::os::unix::fs::symlink;
 use crate::bake::Job;
 use crate::builder::Platform;
 use crate::cache::{Cache, write_whole};
+use crate::cli::exit_code;
 use crate::device::{Device, is_file_name};
 use crate::jobs::Jobs;
 use crate::link::{self, LOADER};
@@ -71,8 +71,7 @@ pub fn record(platform: &Platform, out: &Path, command: &[OsString]) -> Result<E
     let status = child.status().with_context(|| format!("cannot run `{}`", program.display()))?;
 
     eprintln!("{}", summary(session, platform, out, before, recording.program_files()?.len()));
-    let code = status.code().or(status.signal().map(|signal| 128 + signal));
-    Ok(ExitCode::from(code.unwrap_or(1) as u8))
+    Ok(exit_code(status))
 }
 
 fn write_session(session: &Path, platform: &Platform, cache: &Cache, out: &Path) -> Result<()> {

@@ -23,7 +23,8 @@ impl<'d> Toolchain<'d> {
         let mut settings = host.clone();
         if device.driver.is_some() {
             settings.abi_name.clear();
-            settings.support_routines.clear();
+            settings.support_routines =
+                device.toolkit.iter().flat_map(|toolkit| toolkit.support_routines.clone()).collect();
         }
         if device.description.work_items == Some(WorkItems::Loop) {
             settings.gang_width = Some(1);

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::fpga::PATH_KEYS;
 use crate::input;
 
 /// The `[driver]` table. Its paths have been made relative to the current folder.
@@ -105,6 +106,10 @@ pub fn rebase_paths(keys: &mut toml::Table, folder: &Path) {
             ("builtins" | "header" | "backend-folder", paths) => rebase(paths, folder),
             ("driver", toml::Value::Table(driver)) => {
                 let paths = driver.iter_mut().filter(|(key, _)| matches!(key.as_str(), "sources" | "blobs"));
+                paths.for_each(|(_, paths)| rebase(paths, folder));
+            }
+            (name, toml::Value::Table(table)) => {
+                let paths = table.iter_mut().filter(|(key, _)| PATH_KEYS.contains(&(name, key.as_str())));
                 paths.for_each(|(_, paths)| rebase(paths, folder));
             }
             _ => {}

@@ -16,18 +16,21 @@ const FORMAT_MANIFEST: &str = include_str!("format.toml");
 const LOCK_FILE: &str = include_str!("pinned.lock");
 const API: [&str; 2] = ["cl[A-Z]*", "clbake_*"];
 /// What LLVM calls where a processor has no instruction: Arm's run-time ABI, libgcc's arithmetic,
-/// `fma`, square roots and atomics.
-const SUPPORT_ROUTINES: [&str; 10] = [
+/// a few of libm's functions, and atomics; and what clbake's own passes call.
+const SUPPORT_ROUTINES: [&str; 13] = [
     "__aeabi_*",
     "__*[sd]f[23]",
     "__*[sd]i[234]",
     "__fix*[sd]f[sd]i",
     "__float*[sd]i[sd]f",
     "fma",
+    "fminf",
+    "fmaxf",
     "sqrt",
     "sqrtf",
     "__atomic_*",
     "__sync_*",
+    "__clbake_*",
 ];
 /// Where the standard library's sources are, if not in the sysroot.
 const SOURCES_VARIABLE: &str = "RUST_SRC_PATH";
@@ -67,19 +70,28 @@ pub struct Runtime {
 
 /// Builds the runtime for a Rust target, or takes it from under `cache`.
 pub fn build(target: &str, flavour: Flavour, cache: &Path) -> Result<Runtime> {
+    build_workspace(target, &workspace_files(), flavour.feature(), cache)
+}
+
+/// Likewise for any files whose root package is `clbake-staticlib`, with a profile `runtime`.
+pub fn build_workspace(
+    target: &str,
+    files: &[(String, String)],
+    feature: &str,
+    cache: &Path,
+) -> Result<Runtime> {
     let version = tools::run(rust_tool("RUSTC", "rustc").arg("-vV"))
         .with_context(|| format!("the runtime for {target} is built with Rust, from https://rustup.rs"))?;
     let sysroot = tools::run(rust_tool("RUSTC", "rustc").args(["--print", "sysroot"]))?;
     let rustlib = Path::new(sysroot.trim_end()).join("lib/rustlib");
     let library = library_sources(target, &rustlib)?;
-    let files = workspace_files();
     let mut key = Hasher::new("runtime");
     key.field(&version).field(target).field([u8::from(library.is_some())]);
     let folder = std::path::absolute(cache.join("runtime"))?;
     // It outlives a build, so that the standard library is compiled once for all flavours.
     let workspace = folder.join(format!("{target}-{:.16}", key.clone().finish()));
-    key.field(flavour.feature()).field(include_str!("cargo.rs")).field(include_str!("../tools.rs"));
-    for (path, text) in &files {
+    key.field(feature).field(include_str!("cargo.rs")).field(include_str!("../tools.rs"));
+    for (path, text) in files {
         key.field(path).field(text);
     }
     let cached = folder.join(format!("{}.o", key.finish()));
@@ -91,13 +103,13 @@ pub fn build(target: &str, flavour: Flavour, cache: &Path) -> Result<Runtime> {
         let lock = fs_err::File::create(workspace.join("lock"))?;
         lock.file().lock()?;
         if !cached.exists() {
-            for (path, text) in &files {
+            for (path, text) in files {
                 let path = workspace.join(path);
                 fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
                 fs_err::write(path, text)?;
             }
             let toolchain = Toolchain { version: &version, rustlib: &rustlib, library: library.as_deref() };
-            let archive = toolchain.compile(&workspace, target, flavour)?;
+            let archive = toolchain.compile(&workspace, target, feature)?;
             for (path, globals) in [(&cached_support, &SUPPORT_ROUTINES[..]), (&cached, &API)] {
                 let finished = workspace.join("finished.o");
                 fs_err::write(&finished, extract(&workspace, &archive, globals)?)?;
@@ -165,10 +177,10 @@ struct Toolchain<'a> {
 
 impl Toolchain<'_> {
     /// Gives the static library's path within the workspace.
-    fn compile(&self, workspace: &Path, target: &str, flavour: Flavour) -> Result<String> {
+    fn compile(&self, workspace: &Path, target: &str, feature: &str) -> Result<String> {
         let mut build = cargo(workspace);
         build.args(["build", "--locked", "--quiet", "--profile=runtime", "--target-dir=target"]);
-        build.args(["--target", target, "--features", flavour.feature()]);
+        build.args(["--target", target, "--features", feature]);
         if target.contains("-none-") {
             build.env("CARGO_PROFILE_RUNTIME_OPT_LEVEL", "z");
         }

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 pub use cargo::{Flavour, Runtime};
+use clbake_fpga_firmware::sources::FIRMWARE;
 use object::{Object, ObjectSymbol};
 
 use crate::cache::Cache;
@@ -36,6 +37,28 @@ pub fn get(target: &Triple, flavour: Flavour, cache: &Cache) -> Result<Runtime> 
         runtime.support.clear();
     }
     Ok(runtime)
+}
+
+/// The FPGA overlay's firmware, with the routines that its kernels may call.
+pub fn overlay_firmware(cache: &Cache) -> Result<Runtime> {
+    // Of the format, it needs only two files, which need no allocator.
+    let own = [
+        ("Cargo.toml", include_str!("firmware.toml")),
+        ("Cargo.lock", include_str!("firmware.lock")),
+        ("format/Cargo.toml", "[package]\nname = 'clbake-format'\nversion = '0.0.0'\nedition = '2024'\n"),
+        ("format/src/lib.rs", "#![no_std]\npub mod abi;\npub mod overlay;\n"),
+    ];
+    let shared =
+        clbake_format::FILES.iter().filter(|(path, _)| ["src/abi.rs", "src/overlay.rs"].contains(path));
+    let shared = shared.map(|(path, text)| (format!("format/{path}"), (*text).to_owned()));
+    let files =
+        own.iter().chain(FIRMWARE).map(|&(path, text)| (path.to_owned(), text.to_owned())).chain(shared);
+    cargo::build_workspace(
+        "riscv32im-unknown-none-elf",
+        &files.collect::<Vec<_>>(),
+        "firmware",
+        cache.folder(),
+    )
 }
 
 impl Runtime {

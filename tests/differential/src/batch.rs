@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clbake_harness::{Baker, Case, Outcome, Outcomes, Repeat, Runtime, Tolerance, save_suite};
 
-use crate::{Kernel, Variant};
+use crate::{Device, Kernel, Variant};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Comparison {
@@ -44,6 +44,9 @@ impl Tester {
         let natively = |runtime: &Runtime| runtime.run(cases, Repeat::default(), &outcomes);
         let built = match (variant, variant.board()) {
             (Variant::Pocl, _) => Ok(natively(self.pocl.as_ref().context("PoCL was not asked for")?)),
+            (Variant::Clbake { device: Device::OVERLAY, .. }, _) => {
+                baker.build_for_overlay("uio", cases, &out).map(|player| player.run(cases, &outcomes))
+            }
             (_, Some(board)) => {
                 baker.build_for(board, cases, &out).map(|player| player.run(cases, &outcomes))
             }
@@ -135,6 +138,19 @@ impl Kernel {
         })
     }
 
+    /// Whether it needs neither 64-bit atomics nor ids past 32 bits.
+    pub fn suits_32_bits(&self) -> bool {
+        self.has_32_bit_ids() && !Self::program([self]).contains("atom_add(")
+    }
+
+    /// The kernel as the FPGA overlay can run it, if it can.
+    pub fn for_overlay(mut self) -> Option<Self> {
+        for argument in self.case.args.iter_mut().filter(|argument| argument.starts_with("unused ")) {
+            *argument = "unused uchar[1]".to_owned();
+        }
+        self.suits_32_bits().then_some(self)
+    }
+
     /// The kernel as ARMv7 can run it, unless its ids need more than 32 bits.
     pub fn for_armv7(mut self) -> Option<Self> {
         // Scalar code then flushes denormals, as NEON always does.
@@ -160,7 +176,6 @@ mod tests {
     use clbake_harness::{Measurement, Output, Scalar};
 
     use super::*;
-    use crate::Device;
 
     #[test]
     fn each_kernel_reports_its_first_failure() {

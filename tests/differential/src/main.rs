@@ -29,7 +29,7 @@ struct Options {
     /// How many kernels to generate
     #[arg(long, default_value_t = 1000)]
     count: u32,
-    /// Test only these devices, such as x86-64-v3, or aarch64 under QEMU [default: this machine's ISAs]
+    /// Test only these devices, such as x86-64-v3, aarch64 under QEMU, or overlay [default: this machine's ISAs]
     #[arg(long, value_delimiter = ',')]
     device: Vec<String>,
     /// Force each of these widths on each device, in place of the usual choice
@@ -84,10 +84,13 @@ impl Options {
 
     fn kernels(&self, seeds: Range<u32>) -> Vec<Kernel> {
         let kernels = seeds.map(|seed| Kernel::generate(seed, self.arithmetic(seed / BATCH)));
-        match self.devices().iter().any(|device| device.is_armv7()) {
-            true => kernels.filter_map(Kernel::for_armv7).collect(),
-            false => kernels.collect(),
-        }
+        let devices = self.devices();
+        let fit = |kernel: Kernel, device: &Device| match *device {
+            Device::OVERLAY => kernel.for_overlay(),
+            _ if device.is_armv7() => kernel.for_armv7(),
+            _ => Some(kernel),
+        };
+        kernels.filter_map(|kernel| devices.iter().try_fold(kernel, fit)).collect()
     }
 
     /// Without a batch, every width is forced on every device.
@@ -100,6 +103,7 @@ impl Options {
             let mut reference = Variant::Clbake { device: device.reference(portable), width: Some(1) };
             match batch.map(|batch| batch as usize) {
                 _ if self.against_pocl => (widths, reference) = (vec![Some(1)], Variant::Pocl),
+                _ if device == Device::OVERLAY => {}
                 _ if !self.width.is_empty() => widths = self.width.iter().copied().map(Some).collect(),
                 Some(batch) if batch % 7 < 2 && batch % devices.len() == index => {
                     widths.push(Some(WIDTHS[batch % WIDTHS.len()]))

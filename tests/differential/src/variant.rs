@@ -14,6 +14,9 @@ pub struct Device {
 }
 
 impl Device {
+    /// The FPGA overlay's RTL.
+    pub const OVERLAY: Self = Self { name: "overlay", simulated: false, board: None };
+
     /// Narrowest first.
     pub fn all() -> Vec<Self> {
         let real = |name| Self { name, simulated: false, board: None };
@@ -25,8 +28,9 @@ impl Device {
         }
     }
 
-    pub fn emulated() -> [Self; 4] {
-        Board::ALL.map(|board| Self { name: board.name, simulated: false, board: Some(board) })
+    pub fn emulated() -> Vec<Self> {
+        let boards = Board::ALL.map(|board| Self { name: board.name, simulated: false, board: Some(board) });
+        boards.into_iter().chain([Self::OVERLAY]).collect()
     }
 
     /// Its addresses and ids have 32 bits, and its vectors flush denormals.
@@ -37,7 +41,7 @@ impl Device {
     /// The widest device whose width-1 code computes as this one's must.
     pub fn reference(self, portable: bool) -> Self {
         let widest = Self::all().into_iter().rfind(|device| !device.simulated).unwrap_or(self);
-        if portable || self.simulated { widest } else { self }
+        if portable || self.simulated || self == Self::OVERLAY { widest } else { self }
     }
 
     fn argument(self) -> &'static str {
@@ -60,7 +64,8 @@ impl Variant {
     pub fn arguments(self) -> Vec<String> {
         let Self::Clbake { device, width } = self else { return Vec::new() };
         let width = width.map(|width| format!("--gang-width={width}"));
-        let native = device.board.is_none().then(|| format!("--device={}", device.argument()));
+        let is_native = device.board.is_none() && device != Device::OVERLAY;
+        let native = is_native.then(|| format!("--device={}", device.argument()));
         native.into_iter().chain(width).collect()
     }
 

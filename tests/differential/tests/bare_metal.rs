@@ -9,11 +9,6 @@ use clbake_harness::{Argument, Case, Output, Tolerance};
 /// Their code and data fit in a board's flash.
 const BATCH: usize = 20;
 
-/// Whether the kernel needs neither 64-bit atomics nor ids past 32 bits.
-fn suits_32_bits(kernel: &Kernel) -> bool {
-    kernel.has_32_bit_ids() && !Kernel::program([kernel]).contains("atom_add(")
-}
-
 fn words(numbers: impl IntoIterator<Item = usize>) -> Vec<u8> {
     numbers.into_iter().flat_map(|number| (number as u32).to_le_bytes()).collect()
 }
@@ -103,7 +98,7 @@ fn generated_kernels_agree_on_cortex_m_and_rv32() {
     let (first, end) = seeds.split_once("..").expect("BARE_METAL_SEEDS is FIRST..END");
     let generated = (first.parse().unwrap()..end.parse().unwrap())
         .map(|seed| Kernel::generate(seed, Arithmetic::Portable));
-    let kernels: Vec<_> = generated.filter(suits_32_bits).collect();
+    let kernels: Vec<_> = generated.filter(Kernel::suits_32_bits).collect();
     println!("{} kernels", kernels.len());
     assert!(!kernels.is_empty());
     assert_eq!(kernels.chunks(BATCH).flat_map(differences).collect::<Vec<_>>(), [""; 0]);

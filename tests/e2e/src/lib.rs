@@ -34,6 +34,11 @@ pub fn shared_cache() -> PathBuf {
     env::var_os("CLBAKE_RUNTIME_CACHE").map_or_else(|| repository().join("target/e2e"), PathBuf::from)
 }
 
+/// The device file of the one FPGA design that the quick tests simulate.
+pub fn roomy_overlay() -> String {
+    repository().join("tests/e2e/tests/fpga/roomy.toml").display().to_string()
+}
+
 /// Cargo in the checkout, without the variables of the test's own package, which would cause rebuilds.
 pub fn cargo() -> Command {
     let mut cargo = Command::new(env!("CARGO"));
@@ -137,12 +142,14 @@ impl Sandbox {
         let mut command =
             Command::new(if program.starts_with(".") { self.path(program) } else { program.to_owned() });
         command.current_dir(self.0.path()).env("XDG_CACHE_HOME", self.path(".cache"));
-        // The runtime is no test's subject, and takes seconds to build.
+        // The runtime and the FPGA's models are no test's subject, and take seconds to build.
         if !self.path(".cache").exists() {
-            let shared = shared_cache();
-            fs::create_dir_all(shared.join("runtime")).unwrap();
             fs::create_dir_all(self.path(".cache/clbake")).unwrap();
-            std::os::unix::fs::symlink(shared.join("runtime"), self.path(".cache/clbake/runtime")).unwrap();
+            for part in ["runtime", "fpga"] {
+                let shared = shared_cache().join(part);
+                fs::create_dir_all(&shared).unwrap();
+                std::os::unix::fs::symlink(shared, self.path(".cache/clbake").join(part)).unwrap();
+            }
         }
         command
     }

@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use crate::{Board, Case, Outcomes, Player, Repeat, Runtime, output_of};
+use crate::{Board, Case, OVERLAY, Outcomes, Player, Repeat, Runtime, output_of};
 
 /// A `clbake` executable, and the arguments to add to its `build`.
 #[derive(Clone, Debug)]
@@ -59,6 +59,15 @@ impl Baker {
     pub fn build_for(&self, board: Board, cases: &[Case], out: &Path) -> Result<Player> {
         self.with(board.arguments()).run(cases, out)?;
         Player::link(board, out)
+    }
+
+    /// Likewise, for [`OVERLAY`] under `clbake sim`, which reaches it through `port`.
+    pub fn build_for_overlay(&self, port: &str, cases: &[Case], out: &Path) -> Result<Player> {
+        self.with(["--device", OVERLAY]).run(cases, out)?;
+        let cache = self.arguments.iter().skip_while(|argument| *argument != "--cache-dir").take(2);
+        let sim = ["sim", "--device", OVERLAY, "--port", port].into_iter().chain(cache.map(String::as_str));
+        let launcher = (self.clbake.clone(), sim.chain(["--"]).map(str::to_owned).collect());
+        Player::link_with(&mut Command::new("cc"), launcher, out)
     }
 
     fn run<'a>(&self, cases: impl IntoIterator<Item = &'a Case>, out: &Path) -> Result<()> {

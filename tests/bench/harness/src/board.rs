@@ -1,4 +1,4 @@
-//! Running cases on other processors, under QEMU.
+//! Running cases on other processors: under QEMU, or on the FPGA overlay's RTL.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -60,10 +60,14 @@ impl Board {
     }
 }
 
-/// `player.c`, linked statically with one bundle.
+/// An FPGA overlay with room for the tests' kernels.
+pub const OVERLAY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../e2e/tests/fpga/roomy.toml");
+
+/// `player.c`, linked with one bundle.
 #[derive(Clone, Debug)]
 pub struct Player {
-    board: Board,
+    /// The program that runs it, and that program's first arguments.
+    launcher: (PathBuf, Vec<String>),
     pub executable: PathBuf,
     /// Beside the thread that waits.
     pub workers: u32,
@@ -73,11 +77,16 @@ pub struct Player {
 impl Player {
     /// `out` is the output folder of `clbake build`.
     pub(crate) fn link(board: Board, out: &Path) -> Result<Self> {
+        let launcher = (board.qemu.into(), board.qemu_arguments().into());
+        Self::link_with(Command::new(board.compiler()).arg("-static"), launcher, out)
+    }
+
+    pub(crate) fn link_with(cc: &mut Command, launcher: (PathBuf, Vec<String>), out: &Path) -> Result<Self> {
         fs::write(out.join("player.c"), include_str!("player.c"))?;
-        let arguments = "-static -Wall -Werror -Iinclude player.c libkernels.a -lm -o player";
-        output_of(Command::new(board.compiler()).args(arguments.split(' ')).current_dir(out))?;
+        let arguments = "-Wall -Werror -Iinclude player.c libkernels.a -lm -o player";
+        output_of(cc.args(arguments.split(' ')).current_dir(out))?;
         Ok(Self {
-            board,
+            launcher,
             executable: out.canonicalize()?.join("player"),
             workers: 1,
             qemu_options: Vec::new(),
@@ -96,11 +105,12 @@ impl Player {
                 counts.iter().map(|count| &count[..]).chain(waiting.iter().map(|launch| &*launch.bytes));
             fs::write(&job, parts.collect::<Vec<_>>().concat())?;
             fs::write(&results, [])?;
-            let mut qemu = Command::new(self.board.qemu);
-            qemu.args(self.board.qemu_arguments()).args(&self.qemu_options);
-            qemu.args([&self.executable, &job, &results]).current_dir(outcomes.folder());
-            let ended = qemu.stdout(log.try_clone()?).output();
-            let ended = ended.with_context(|| format!("cannot start {}", self.board.qemu))?;
+            let (launcher, arguments) = &self.launcher;
+            let mut command = Command::new(launcher);
+            command.args(arguments).args(&self.qemu_options);
+            command.args([&self.executable, &job, &results]).current_dir(outcomes.folder());
+            let ended = command.stdout(log.try_clone()?).output();
+            let ended = ended.with_context(|| format!("cannot start {}", launcher.display()))?;
             let written = fs::read(&results)?;
             let mut unread = &written[..];
             while let Some(launch) = waiting.split_off_first() {

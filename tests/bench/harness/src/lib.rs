@@ -18,7 +18,7 @@ mod scalar;
 
 pub use argument::{Argument, Array, Direction};
 pub use bake::{Baked, Baker};
-pub use board::{Board, Player};
+pub use board::{Board, OVERLAY, Player};
 pub use case::{Case, Memory, load_suite, save_suite};
 pub use compare::Tolerance;
 pub use formula::Formula;
