@@ -225,6 +225,9 @@ impl KernelCompiler<'_> {
         for (dimension, size) in fixed_size.into_iter().flatten().enumerate() {
             item.fix_local_size(dimension, size);
         }
+        if self.is_on(Optimisation::SeparateSpaces) {
+            passes::separate::separate_spaces(item.function);
+        }
         self.machine.run(item.function, SIMPLIFY);
         canonicalise(item.function, self.machine);
         let knows_its_buffers = !buffers::has_indirect_pointers(&item, shared.signature);

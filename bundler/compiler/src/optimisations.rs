@@ -41,6 +41,10 @@ optimisations! {
     RowWalks = "row-walks",
     /// Several rows at once.
     Rows = "rows",
+    /// Address spaces and local arrays are known not to overlap.
+    SeparateSpaces = "separate-spaces",
+    /// A loop of its own for groups whose rows are one gang wide.
+    ShortRows = "short-rows",
     /// Additions to a buffer of counters in the thread's own memory first.
     ShadowCounters = "shadow-counters",
     /// A row ends where its remaining work-items have nothing to do.

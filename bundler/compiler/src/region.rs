@@ -18,6 +18,9 @@ use crate::{Isa, Optimisation, Remark, Settings};
 
 const TIDY: &str = "early-cse<memssa>,instcombine,simplifycfg,loop-mssa(licm<allowspeculation>),adce";
 
+/// In a longer region, the loops around it count for little.
+const MAX_REPEATED_INSTRUCTIONS: usize = 120;
+
 /// What the regions of one kernel have in common.
 pub struct RegionCompiler<'a> {
     pub machine: &'a Machine,
@@ -104,7 +107,14 @@ impl RegionCompiler<'_> {
         let general = widen::widen(region, &cfg, &version(lanes, None), self.isa);
         if !Optimisation::FullGangs.is_on(self.settings) {
             remarks.extend(general.remarks);
-            return Some(Gangs { full: None, narrow: None, general: general.function, lanes, is_spent });
+            return Some(Gangs {
+                full: None,
+                narrow: None,
+                general: general.function,
+                lanes,
+                is_spent,
+                has_short_rows: false,
+            });
         }
 
         if tile.rows == 1 {
@@ -127,7 +137,19 @@ impl RegionCompiler<'_> {
             )
             .function
         });
-        Some(Gangs { full: Some((full.function, tile)), narrow, general: general.function, lanes, is_spent })
+        let has_short_rows = self.limits.may_be_narrower
+            && self.limits.rows > 1
+            && tile.width == self.limits.width
+            && cfg.instructions().count() <= MAX_REPEATED_INSTRUCTIONS
+            && Optimisation::ShortRows.is_on(self.settings);
+        Some(Gangs {
+            full: Some((full.function, tile)),
+            narrow,
+            general: general.function,
+            lanes,
+            is_spent,
+            has_short_rows,
+        })
     }
 
     fn tidy(&self, region: &Item, passes: &str) {

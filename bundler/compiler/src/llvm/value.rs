@@ -397,6 +397,20 @@ impl Value {
         self
     }
 
+    /// Promises that an access touches only these of so many parts of memory, which do not overlap.
+    pub fn confine_to(self, within: std::ops::Range<usize>, parts: usize) {
+        let text = |text: String| ffi!(LLVMMDStringInContext2(context(), text.as_ptr().cast(), text.len()));
+        let node = |operands: &mut [LLVMMetadataRef]| {
+            ffi!(LLVMMDNodeInContext2(context(), operands.as_mut_ptr(), operands.len()))
+        };
+        let domain = node(&mut [text("memory".to_owned())]);
+        for (kind, is_inside) in [("alias.scope", true), ("noalias", false)] {
+            let listed = (0..parts).filter(|part| within.contains(part) == is_inside);
+            let scopes = listed.map(|part| node(&mut [text(format!("part {part}")), domain]));
+            self.set_metadata(kind, &mut scopes.collect::<Vec<_>>());
+        }
+    }
+
     /// Marks a store as bypassing the caches.
     pub fn set_streaming(self) {
         self.set_metadata("nontemporal", &mut [ffi!(LLVMValueAsMetadata(Type::int(32).constant(1).0))]);

@@ -16,6 +16,7 @@ pub mod narrow;
 pub mod printf;
 pub mod private_arrays;
 pub mod rows;
+pub mod separate;
 pub mod serial_loops;
 pub mod spaces;
 pub mod spent;

@@ -26,6 +26,8 @@ pub struct Gangs {
     pub lanes: u32,
     /// Says whether the row may end before a work-item.
     pub is_spent: Option<Function>,
+    /// Whether a row is likely to be just one full gang, and that is worth another copy of it.
+    pub has_short_rows: bool,
 }
 
 /// One version of a kernel.

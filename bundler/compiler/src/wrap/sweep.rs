@@ -24,17 +24,44 @@ impl Sweep<'_> {
         }
         let rows = gangs.and_then(|gangs| gangs.full).map_or(1, |(_, tile)| tile.rows);
         builder.count_up(deep, 1, |z| {
-            builder.count_up(down, rows.into(), |y| match *gangs {
-                Some(gangs) => self.run_row(gangs, [y, z]),
-                None => builder.count_up(across, 1, |x| {
-                    self.call(self.region.function, [x, y, z], 1, None);
-                }),
-            });
+            let first = gangs.map_or(z.ty().zero(), |gangs| self.run_short_rows(gangs, z));
+            let rest = builder.sub(down, first);
+            let run_rest = || {
+                builder.count_up(rest, rows.into(), |y| {
+                    let y = builder.add(first, y).set_no_signed_wrap();
+                    match *gangs {
+                        Some(gangs) => self.run_row(gangs, [y, z]),
+                        None => builder.count_up(across, 1, |x| {
+                            self.call(self.region.function, [x, y, z], 1, None);
+                        }),
+                    }
+                })
+            };
+            if first.is_constant() { run_rest() } else { builder.if_then(builder.ult(first, down), run_rest) }
         });
     }
 
+    /// Runs rows for as long as each is one full gang, and gives the first that is left.
+    fn run_short_rows(&self, gangs: Gangs, z: Value) -> Value {
+        let (builder, zero) = (self.wrapper.builder, z.ty().zero());
+        let Some((function, tile)) = gangs.full.filter(|_| gangs.has_short_rows) else { return zero };
+        let [across, down, _] = self.wrapper.body.axes.map(|axis| self.group.extent[axis]);
+        let [width, rows] = [tile.width, tile.rows].map(|count| z.ty().constant(count.into()));
+        let last = builder.sub(down, rows);
+        let run = || {
+            builder.repeat_while(zero, |y| {
+                let ran = self.call(function, [zero, y, z], tile.width, None);
+                let next = builder.select(ran, builder.add(y, rows).set_no_signed_wrap(), y);
+                (next, builder.and(ran, builder.ule(next, last)))
+            })
+        };
+        let are_short = builder.eq(across, width);
+        are_short.set_name("rows_are_short");
+        builder.choose(builder.and(are_short, builder.ule(rows, down)), run, || zero)
+    }
+
     /// Goes along a row, or a tile's worth of rows, with full gangs wherever they will run.
-    fn run_row(&self, Gangs { full, narrow, general, lanes, is_spent }: Gangs, [y, z]: [Value; 2]) {
+    fn run_row(&self, Gangs { full, narrow, general, lanes, is_spent, .. }: Gangs, [y, z]: [Value; 2]) {
         let builder = self.wrapper.builder;
         let [across, down, _] = self.wrapper.body.axes.map(|axis| self.group.extent[axis]);
         let number = |value: u32| y.ty().constant(value.into());
