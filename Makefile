@@ -4,8 +4,8 @@ BUILD_PACKAGES = ca-certificates curl gcc libc6-dev clang-22 llvm-22 llvm-22-dev
 	libzstd-dev llvm-spirv-15 opencl-c-headers
 CROSS_PACKAGES = gcc-aarch64-linux-gnu gcc-arm-linux-gnueabihf gcc-riscv64-linux-gnu libc6-dev-arm64-cross \
 	libc6-dev-armhf-cross libc6-dev-riscv64-cross musl-tools qemu-system-arm qemu-system-misc qemu-user
-TEST_PACKAGES = clinfo g++ opencl-clhpp-headers ocl-icd-opencl-dev pkgconf piglit python3-pip python3-venv \
-	spirv-tools strace verilator $(CROSS_PACKAGES)
+TEST_PACKAGES = clinfo cmake g++ meson ninja-build opencl-clhpp-headers ocl-icd-opencl-dev pkgconf piglit \
+	python3-pip python3-venv spirv-tools strace verilator $(CROSS_PACKAGES)
 PYTHON_TOOLS = build/python-tools
 PYOPENCL = build/pyopencl
 PTXAS = build/ptxas
@@ -16,6 +16,7 @@ export RUST_SRC_PATH = $(CURDIR)/build/rust-src/library
 export PATH := $(PATH):$(HOME)/.cargo/bin:$(CURDIR)/$(PTXAS)/nvidia/cuda_nvcc/bin
 
 .PHONY: bitstream test-fpga
+.PHONY: dist fuzz samples test-dist test-interleavings test-scaling test-valgrind
 .PHONY: bench conformance conformance-cts differential demo test lint test-packaging build-tools test-tools test-built-ins \
 	estimates rust-src test-gpu test-embassy
 
@@ -35,7 +36,7 @@ test: lint rust-src $(PTXAS)/installed
 lint: test-tools rust-src $(PYTHON_TOOLS)/installed
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 examples/saxpy.rs examples/*/build.rs examples/firmware/embassy/build.rs \
-		examples/firmware/embassy/src/main.rs
+		examples/firmware/embassy/src/main.rs tests/fuzz/libfuzzer/targets/*.rs
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cargo clippy -p clbake-runtime --features export --locked -- -D warnings
 	cargo clippy -p clbake-runtime --all-features --locked -- -D warnings
@@ -47,9 +48,38 @@ lint: test-tools rust-src $(PYTHON_TOOLS)/installed
 	$(PYTHON_TOOLS)/bin/ruff format --no-cache --check kernel-lib/tools
 	$(PYTHON_TOOLS)/bin/mypy --strict --ignore-missing-imports --cache-dir build/mypy kernel-lib/tools
 
-# Builds clbake twice more: from its packaged crates, and as a dependency of the Rust examples.
-test-packaging: test-tools
+# See docs/installing.md.
+dist: build-tools rust-src
+	cargo build --release --locked -p clbake
+	scripts/dist.sh $(TARGET_DIR)/release/clbake build/dist
+
+test-dist: test-tools dist
+	scripts/test-dist.sh build/dist
+
+# Builds clbake again from its packaged crates, from a git URL, and as a dependency of build scripts.
+test-packaging: test-tools rust-src
+	@scripts/install.sh git
 	scripts/test-packaging.sh
+
+# See docs/formats.md.
+SAMPLES = 1
+samples: test-tools
+	cargo build --locked -p clbake
+	scripts/make-samples.sh $(TARGET_DIR)/debug/clbake $(SAMPLES)
+
+# See docs/faults.md.
+FUZZ_SECONDS = 600
+fuzz: test-tools
+	scripts/fuzz.sh $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+test-valgrind: test-tools
+	@scripts/install.sh valgrind
+	cargo test --locked -p clbake-e2e --test runtime -- --ignored valgrind
+
+test-scaling: build-tools
+	@scripts/install.sh time
+	cargo build --release --locked -p clbake
+	scripts/scaling.sh $(TARGET_DIR)/release/clbake
 
 # Builds the Rust firmware example twice from clean, and clbake with it each time.
 test-embassy: test-tools rust-src

@@ -1,6 +1,5 @@
 //! Builds the host's runtime ahead of time, so that a first bake does not wait for Cargo.
 
-#[expect(dead_code, reason = "the host needs no support routines")]
 #[path = "src/runtime/cargo.rs"]
 mod cargo;
 #[expect(dead_code, reason = "nothing here is cached by a tool's identity")]

@@ -1,12 +1,13 @@
 #!/bin/sh
-# Installs clbake from its packaged crates and uses it with those gone. Then runs the Rust examples.
+# Installs clbake from its packaged crates and from a git URL, and uses each with its sources gone.
+# Then uses it from build scripts: as a git dependency of a cross build, and in the Rust examples.
 set -eu
 cd "$(dirname "$0")/.."
 checkout=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 expected="saxpy on x86-64: 1048576 of 1048576 right"
-# One folder and one profile for all three builds, so that they share their dependencies.
+# One folder and one profile for all builds, so that they share their dependencies.
 export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$checkout/target/packaging}" CARGO_PROFILE_DEV_DEBUG=false
 
 expect() {
@@ -29,19 +30,42 @@ for crate in "$work"/packaging/package/*.crate; do
         ;;
     esac
 done
-cargo install --debug --config "$work/crates/patch.toml" --path "$command" --root "$work/installed"
+cargo install --debug --config "$work/crates/patch.toml" --path "$command" --root "$work/from-crates"
 rm -rf "$work/crates" "$work/packaging"
 
+# A repository of the working tree, so that uncommitted changes are tested too.
+mkdir "$work/repository"
+git -C "$checkout" ls-files -z --cached --others --exclude-standard |
+    tar -C "$checkout" --null --ignore-failed-read -T - -c | tar -C "$work/repository" -x
+cd "$work/repository"
+git init --quiet
+git add .
+git -c user.name=test -c user.email=test@example.invalid commit --quiet --message test
 cd "$work/user"
-cp "$checkout"/examples/saxpy.cl "$checkout"/examples/c/* .
+cargo install --debug --locked --git "file://$work/repository" clbake --root "$work/from-git"
+
+cp -r "$checkout/examples/rust-static" "$checkout/examples/saxpy.rs" "$checkout/examples/saxpy.cl" .
+sed -i "s|^clbake = .*|clbake = { git = \"file://$work/repository\" }|" rust-static/Cargo.toml
+cross=aarch64-unknown-linux-gnu
+from_source=
+[ -d "$(rustc --print sysroot)/lib/rustlib/$cross" ] || from_source=-Zbuild-std
+env ${from_source:+RUSTC_BOOTSTRAP=1 "__CARGO_TESTS_ONLY_SRC_ROOT=$RUST_SRC_PATH"} \
+    CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+    cargo build $from_source --target $cross --manifest-path rust-static/Cargo.toml
+qemu-aarch64 -L /usr/aarch64-linux-gnu "$CARGO_TARGET_DIR/$cross/debug/saxpy-static" | grep '1048576 of 1048576'
+rm -rf "$work/repository"
+
+cp "$checkout"/examples/c/* .
 export XDG_CACHE_HOME="$work/cache"
-strace -f -o trace -e trace=file "$work/installed/bin/clbake" build saxpy.cl -o out
-if grep -F "$checkout/" trace; then
-    echo "the installed clbake looks into the checkout" >&2
-    exit 1
-fi
-cc from_source.c out/libkernels.a
-expect ./a.out
+for installed in "$work/from-crates" "$work/from-git"; do
+    strace -f -o trace -e trace=file "$installed/bin/clbake" build saxpy.cl -o out
+    if grep -F -e "$checkout/" -e /git/checkouts/ trace; then
+        echo "the installed clbake looks into its sources" >&2
+        exit 1
+    fi
+    cc from_source.c out/libkernels.a
+    expect ./a.out
+done
 
 # The system's loader is installed, and must not be the one that answers.
 for example in static dlopen; do

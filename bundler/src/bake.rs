@@ -24,7 +24,7 @@ use crate::tables::{self, Contents, Tables};
 use crate::target::Triple;
 use crate::toolchain::Toolchain;
 use crate::translate::{Translated, translate_all};
-use crate::{budget, link, report};
+use crate::{archive, budget, link, report};
 
 pub struct Job<'a> {
     pub name: &'a str,
@@ -50,6 +50,7 @@ pub struct Report {
     pub remarks: Vec<String>,
     /// Every file and folder that was read.
     pub inputs: BTreeSet<PathBuf>,
+    pub archive: PathBuf,
     /// The bundle's object.
     pub bundle: Vec<u8>,
     /// What its drivers need, as in `-ldl`.
@@ -87,8 +88,8 @@ impl Job<'_> {
         parts.retain(|(member, _)| drivers.objects.keys().all(|name| *member != member_name(name)));
         parts.extend(drivers.objects.iter().map(|(name, object)| (member_name(name), object.clone())));
         let mut members: Vec<_> = parts.iter().map(|(name, object)| (&name[..], &object[..])).collect();
-        members.insert(1, ("bundle.o", &bundle));
-        outputs.add_archive(link::archive(&members)?, &drivers.libraries);
+        members.insert(1, (archive::BUNDLE_MEMBER, &bundle));
+        outputs.add_archive(archive::write(&members)?, &drivers.libraries);
         for blob in with_driver().flat_map(|driver| &driver.blobs).filter(|blob| !blob.embed) {
             outputs.add(format!("firmware/{}.bin", Digest::of(&blob.bytes)), blob.bytes.clone());
         }
@@ -106,12 +107,13 @@ impl Job<'_> {
             .chain(compiled.tool_files.clone())
             .collect();
         outputs.add_depfile(&inputs)?;
+        let archive = outputs.archive_path();
         outputs.commit(&inputs)?;
-        Ok(Report { warnings, remarks, inputs, bundle, libraries: drivers.libraries })
+        Ok(Report { warnings, remarks, inputs, archive, bundle, libraries: drivers.libraries })
     }
 
     pub fn compile<'p>(&self, programs: &'p [Program], runtime: &Runtime) -> Result<Compiled<'p>> {
-        let clang = Clang::find(self.cache)?;
+        let clang = Clang::find(self.cache, self.jobs.compile_seconds)?;
         for device in self.devices {
             let Some(file) = &device.file else { continue };
             let checked =

@@ -13,6 +13,7 @@ use crate::cache::Cache;
 use crate::device::{Device, DeviceType};
 use crate::input::did_you_mean;
 use crate::jobs::Jobs;
+use crate::limits::check_program_count;
 use crate::manifest::Manifest;
 use crate::program::{Program, Source};
 use crate::recording::Recording;
@@ -55,7 +56,7 @@ pub struct Build {
     pub(crate) icd: bool,
     /// Put all kernel code in this section, for a linker script to place
     #[arg(long, value_name = "NAME")]
-    code_section: Option<String>,
+    pub(crate) code_section: Option<String>,
     /// Say what width each kernel got, and on which lines something slow remains
     #[arg(long)]
     remarks: bool,
@@ -68,6 +69,9 @@ pub struct Build {
     /// Compile at most this many programs at once [default: the number of cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Give up on a program that takes longer than this to compile [default: 600]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    compile_seconds: Option<u32>,
 }
 
 /// What `build` and `record` have in common.
@@ -169,8 +173,19 @@ impl Build {
         self
     }
 
+    /// Sets how long one program may take to compile. Past that, the build script ends with an error.
+    pub fn compile_seconds(&mut self, seconds: u32) -> &mut Self {
+        self.compile_seconds = Some(seconds);
+        self
+    }
+
+    pub(crate) fn names_inputs(&self) -> bool {
+        self.manifest.is_some() || !self.files.is_empty() || !self.recordings.is_empty()
+    }
+
     pub(crate) fn bake(&self, name: Option<&str>, out: &Path) -> Result<Report> {
-        let jobs = Jobs::new(self.jobs, true);
+        let mut jobs = Jobs::new(self.jobs, true);
+        jobs.compile_seconds = self.compile_seconds.unwrap_or(jobs.compile_seconds);
         let settings = self.settings()?;
         let mut read = Vec::new();
         let manifest = self.load_manifest(&mut read)?;
@@ -203,10 +218,10 @@ impl Build {
         job.bake(&programs, read, self.icd.then_some(Flavour::Icd), self.remarks, out)
     }
 
-    fn load_manifest(&self, read: &mut Vec<PathBuf>) -> Result<Manifest> {
+    pub(crate) fn load_manifest(&self, read: &mut Vec<PathBuf>) -> Result<Manifest> {
         match &self.manifest {
             Some(path) => Manifest::load(path, read),
-            None if self.files.is_empty() && self.recordings.is_empty() => {
+            None if !self.names_inputs() => {
                 ensure!(
                     Path::new(DEFAULT_MANIFEST).exists(),
                     "there is no {DEFAULT_MANIFEST} here\n  help: name .cl files, a --manifest or a --recording"
@@ -217,7 +232,7 @@ impl Build {
         }
     }
 
-    fn load_programs(&self, manifest: &Manifest, read: &mut Vec<PathBuf>) -> Result<Vec<Program>> {
+    pub(crate) fn load_programs(&self, manifest: &Manifest, read: &mut Vec<PathBuf>) -> Result<Vec<Program>> {
         let mut programs = Vec::new();
         for path in &self.files {
             let source = Source::read(Path::new(""), &[path], &self.include_dirs)?;
@@ -230,6 +245,7 @@ impl Build {
             .iter_mut()
             .for_each(|program| (program.contract, program.budget) = (manifest.contract, manifest.budget));
         programs.extend(manifest.programs.iter().cloned());
+        check_program_count(programs.len())?;
         if let Some(folder) = self.recordings.iter().chain(&manifest.recordings).next() {
             ensure!(
                 !programs.is_empty(),

@@ -17,20 +17,37 @@ pub struct Cache {
     folder: PathBuf,
     /// Of this executable and its LLVM, so that no other build's results are reused.
     identity: Digest,
+    /// Stands in for a user's cache that cannot be written, and goes with this value.
+    temporary: Option<tempfile::TempDir>,
 }
 
 impl Cache {
-    /// Opens `folder`, or else the user's cache.
+    /// Opens `folder`, or else the user's cache, or else one that lasts for this run.
     pub fn open(folder: Option<&Path>) -> Result<Self> {
         let variable = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
         let user_cache = || variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
-        let folder = folder.map(Path::to_owned).or_else(|| Some(user_cache()?.join("clbake")));
-        let folder =
-            folder.context("there is no folder for the cache\n  help: give --cache-dir, or set HOME")?;
+        let is_writable = |folder: &PathBuf| {
+            std::fs::create_dir_all(folder).is_ok() && tempfile::tempfile_in(folder).is_ok()
+        };
+        let lasting =
+            folder.map(Path::to_owned).or_else(|| Some(user_cache()?.join("clbake")).filter(is_writable));
+        let (folder, temporary) = match lasting {
+            Some(folder) => (folder, None),
+            None => {
+                tempfile::tempdir().map(|scratch| (scratch.path().to_owned(), Some(scratch))).context(CURE)?
+            }
+        };
         fs_err::create_dir_all(&folder).context(CURE)?;
         let identity =
             Hasher::new("cache").field(executable_id()?).field(clbake_compiler::llvm_version()).finish();
-        Ok(Self { folder: std::path::absolute(folder)?, identity })
+        Ok(Self { folder: std::path::absolute(folder)?, identity, temporary })
+    }
+
+    pub fn describe(&self) -> String {
+        match self.temporary {
+            Some(_) => "none is kept; for one, set XDG_CACHE_HOME or give --cache-dir".to_owned(),
+            None => self.folder.display().to_string(),
+        }
     }
 
     pub fn folder(&self) -> &Path {
@@ -52,21 +69,30 @@ impl Cache {
 
     /// A damaged entry counts as absent.
     pub fn get<T: DeserializeOwned>(&self, key: &impl Serialize) -> Option<T> {
-        let bytes = std::fs::read(self.path(key)).ok()?;
-        let (checksum, encoded) = bytes.split_first_chunk()?;
-        let intact = (Digest::of(encoded) == Digest(*checksum)).then_some(encoded)?;
-        Some(bincode::serde::decode_from_slice(intact, bincode::config::standard()).ok()?.0)
+        read_checked(&self.path(key))
     }
 
     pub fn put(&self, key: &impl Serialize, value: &impl Serialize) -> Result<()> {
-        let encoded = encode(value);
-        write_whole(&self.path(key), &[&Digest::of(&encoded).0[..], &encoded].concat()).context(CURE)
+        write_checked(&self.path(key), value).context(CURE)
     }
 
     fn path(&self, key: &impl Serialize) -> PathBuf {
         let name = Hasher::default().field(self.identity).field(encode(key)).finish().to_string();
         self.folder.join(&name[..2]).join(&name[2..])
     }
+}
+
+/// Gives none unless the file is as [`write_checked`] left it.
+pub fn read_checked<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    let bytes = std::fs::read(path).ok()?;
+    let (checksum, encoded) = bytes.split_first_chunk()?;
+    let intact = (Digest::of(encoded) == Digest(*checksum)).then_some(encoded)?;
+    Some(bincode::serde::decode_from_slice(intact, bincode::config::standard()).ok()?.0)
+}
+
+pub fn write_checked(path: &Path, value: &impl Serialize) -> Result<()> {
+    let encoded = encode(value);
+    write_whole(path, &[&Digest::of(&encoded).0[..], &encoded].concat())
 }
 
 /// The digest of a value, the same on every machine.
@@ -91,7 +117,7 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 /// The linker's digest of this executable, which spares reading it all.
-fn executable_id() -> Result<Vec<u8>> {
+pub fn executable_id() -> Result<Vec<u8>> {
     let path = env::current_exe()?;
     let file = object::ReadCache::new(std::fs::File::open(&path)?);
     match object::File::parse(&file)?.build_id()? {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+use crate::archive;
 use crate::builder::Build;
 use crate::cache::write_whole;
-use crate::link;
 
 impl Build {
     /// Bakes the bundle `name` and links it into the crate. On an error, prints it and exits.
@@ -44,13 +44,13 @@ impl Build {
             }
             return Ok(());
         }
-        // Bindings ask for -lOpenCL, which must find neither the system's library nor none.
-        write_whole(&out.join("libOpenCL.a"), &link::archive(&[])?)?;
+        // Bindings ask for -lOpenCL, which must find neither the system's library nor the bundle again.
+        write_whole(&out.join("libOpenCL.a"), &archive::write(&[])?)?;
         // `-u` would not pass from a library crate to its users, and a whole archive does. The
         // runtime stays out of it, so that several bundles share one.
         write_whole(
             &out.join(format!("lib{name}_bundle.a")),
-            &link::archive(&[("bundle.o", &report.bundle)])?,
+            &archive::write(&[(archive::BUNDLE_MEMBER, &report.bundle)])?,
         )?;
         println!("cargo::rustc-link-lib=static:+whole-archive={name}_bundle");
         println!("cargo::rustc-link-lib=static={name}");

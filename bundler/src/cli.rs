@@ -7,15 +7,19 @@ use std::path::PathBuf;
 use std::process::{ExitCode, ExitStatus};
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::builder::{Build, Platform};
 use crate::check_device::CheckDevice;
+use crate::depfile;
 use crate::device::Device;
+use crate::doctor::Doctor;
 use crate::fpga::{Export, Simulate};
 use crate::inspect::inspect;
+use crate::install::{self, InstallFiles};
 use crate::new_device::NewDevice;
 use crate::recorder::{self, Answer};
+use crate::verify::{self, Verify};
 
 /// Compiles OpenCL kernels at build time into a static archive that needs no compiler on the target
 #[derive(Parser)]
@@ -32,6 +36,9 @@ enum Command {
         /// The output folder
         #[arg(short, long = "output", value_name = "OUT")]
         out: PathBuf,
+        /// Also write a depfile for Ninja, CMake or Meson, and always renew the archive's date
+        #[arg(long, value_name = "FILE")]
+        depfile: Option<PathBuf>,
     },
     /// Run a command, and keep each program that it builds
     Record {
@@ -56,26 +63,42 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Check that an artifact is intact and, given its inputs, that it was built from them
+    #[command(long_about = None, mut_args(verify::hide_unused))]
+    Verify(Verify),
     /// List the built-in devices
     Devices,
     /// Write a device file and a driver to start from
     NewDevice(NewDevice),
     /// Run a graded self-test on a device, and name the first thing that is wrong
     CheckDevice(CheckDevice),
+    /// Check the tools and runtimes on this machine, and say how to get what is missing
+    Doctor(Doctor),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
+    /// Write the manual pages, the completions and the CMake package under a prefix
+    InstallFiles(InstallFiles),
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     run(Command::parse()).unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        // The log may be on the disk that is full.
+        _ = std::io::stderr().write_all(format!("error: {error:#}\n").as_bytes());
         ExitCode::FAILURE
     })
 }
 
 fn run(command: Command) -> Result<ExitCode> {
+    let mut status = ExitCode::SUCCESS;
     let text = match command {
-        Command::Build { build, name, out } => {
+        Command::Build { build, name, out, depfile } => {
             let report = build.bake(name.as_deref(), &out)?;
+            if let Some(path) = depfile {
+                depfile::write_portable(&path, &report.archive, &report.inputs)?;
+            }
             report.warnings.iter().for_each(|warning| eprintln!("{warning}"));
             report.remarks.iter().flat_map(|line| [line, "\n"]).collect()
         }
@@ -86,11 +109,20 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Inspect { artifact, json } => inspect(&artifact, json)?,
         Command::NewDevice(device) => device.write()?,
         Command::CheckDevice(check) => return check.run(),
+        Command::Verify(verify) => verify.run()?,
+        Command::Doctor(doctor) => {
+            let report;
+            (report, status) = doctor.run()?;
+            report
+        }
+        Command::Completions { shell } => install::completions(shell, Command::command()),
+        Command::Man => install::manual(Command::command())?,
+        Command::InstallFiles(files) => files.run(Command::command())?,
         Command::Devices => list_devices()?,
     };
     match std::io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::SUCCESS),
+        _ => Ok(status),
     }
 }
 

@@ -17,6 +17,8 @@ use crate::driver::backend::Backend;
 use crate::features::Optional;
 use crate::fpga::Toolkit;
 use crate::jobs::Jobs;
+use crate::limits;
+use crate::program::Program;
 use crate::toolchain::Toolchain;
 use crate::translate::{Bitcode, Translated};
 
@@ -51,6 +53,7 @@ pub enum Failure {
 }
 
 struct Task<'a> {
+    program: &'a Program,
     modules: &'a [Arc<Bitcode>],
     target: &'a Target,
     settings: Settings,
@@ -94,6 +97,7 @@ pub fn compile_all(
                 let mut keys = Vec::new();
                 for variant in variants {
                     let task = Task {
+                        program: translated.program,
                         modules,
                         target: &variant.target,
                         settings: settings.clone(),
@@ -116,7 +120,7 @@ pub fn compile_all(
     });
     let results = jobs.map("compiling", &tasks, |(key, task)| {
         let result: Result<Object, String> =
-            cache.get_or_make(&key.0, || match (task.run(), task.toolkit) {
+            cache.get_or_make(&key.0, || match (task.run_within(jobs.compile_seconds), task.toolkit) {
                 (Ok(object), Some(toolkit)) => toolkit.link_kernels(object),
                 (result, _) => Ok(result),
             })?;
@@ -160,6 +164,10 @@ impl Task<'_> {
             self.backend.map(|backend| backend.digest.0),
             self.toolkit,
         ))
+    }
+
+    fn run_within(&self, seconds: u32) -> Result<Object, String> {
+        limits::within(seconds, || self.program.describe(), || self.run())
     }
 
     fn run(&self) -> Result<Object, String> {

@@ -18,7 +18,7 @@ use crate::cache::Cache;
 use crate::device::Device;
 use crate::includes::{self, Directive, Files, Header, without_dots};
 use crate::program::Source;
-use crate::tools;
+use crate::{limits, tools};
 
 /// What clang's diagnostics and line tables call the source.
 pub const SOURCE_NAME: &str = "<stdin>";
@@ -76,10 +76,12 @@ pub struct Clang<'c> {
     pub version: String,
     resource_folder: PathBuf,
     cache: &'c Cache,
+    /// For one run.
+    seconds: u32,
 }
 
 impl<'c> Clang<'c> {
-    pub fn find(cache: &'c Cache) -> Result<Self> {
+    pub fn find(cache: &'c Cache, seconds: u32) -> Result<Self> {
         let path = tools::llvm("clang")?;
         let key = ("clang", tools::identity(&path)?);
         let (version, resource_folder) = cache.get_or_make(&key, || {
@@ -89,7 +91,7 @@ impl<'c> Clang<'c> {
             };
             Ok((first_line("--version")?, PathBuf::from(first_line("-print-resource-dir")?)))
         })?;
-        Ok(Self { path, version, resource_folder, cache })
+        Ok(Self { path, version, resource_folder, cache, seconds })
     }
 
     /// LLVM's back end would end the process over a processor that it does not know, and ignore such a feature.
@@ -142,16 +144,8 @@ impl<'c> Clang<'c> {
         if let Some(module) = spirv::Module::from_text(&source.text) {
             return Ok((crate::spirv::translate(&module, device, self.cache)?, Vec::new()));
         }
-        let mut files = source.files.clone();
-        // Of header programs with one name, the first counts.
-        for (name, text) in source.header_programs.iter().rev() {
-            files.insert(name, text.clone());
-        }
-        let before_options = (!source.header_programs.is_empty()).then(String::new);
-        let from_options = options.include_folders().map(|folder| folder.to_string());
-        let folders = before_options.into_iter().chain(from_options).chain(source.folders.iter().cloned());
-        let mut call =
-            Call { text: &source.text, arguments: arguments(options, device), folders: folders.collect() };
+        let (files, folders) = source.header_places(options);
+        let mut call = Call { text: &source.text, arguments: arguments(options, device), folders };
 
         let headers = self.find_headers(&call, &files)?;
         let mut read = Files::default();
@@ -228,7 +222,10 @@ impl<'c> Clang<'c> {
         // With `./`, no folder's name can be read as an option or as relative to a system root.
         let folders = call.folders.iter().map(String::as_str).chain([""]);
         clang.args(folders.map(|folder| format!("-I{}", Path::new(".").join(folder).display())));
-        tools::output(clang.arg("-").current_dir(current).stdin(std::fs::File::open(text)?))
+        limits::run_confined(
+            clang.arg("-").current_dir(current).stdin(std::fs::File::open(text)?),
+            self.seconds,
+        )
     }
 
     /// Writes the files in memory under `scratch`, and describes where clang is to see them.

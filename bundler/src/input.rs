@@ -7,13 +7,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
 
-const MOST_MIB: u64 = 64;
+use crate::limits::MOST_SOURCE_MIB;
 
 /// Reads a source, header or TOML file.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    fs_err::File::open(path)?.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MOST_MIB << 20, "{} is over the limit of {MOST_MIB} MiB", path.display());
+    fs_err::File::open(path)?.take(((MOST_SOURCE_MIB as u64) << 20) + 1).read_to_end(&mut bytes)?;
+    ensure!(
+        bytes.len() <= MOST_SOURCE_MIB << 20,
+        "{} is over the limit of {MOST_SOURCE_MIB} MiB",
+        path.display()
+    );
     Ok(bytes)
 }
 

@@ -13,14 +13,18 @@ use crate::report::gang_text;
 /// The version of the JSON's shape. Keys may be added within a version.
 const JSON_VERSION: u32 = 1;
 
-pub fn inspect(path: &Path, as_json: bool) -> Result<String> {
+pub fn read_artifact(path: &Path) -> Result<Vec<u8>> {
     ensure!(
         fs_err::metadata(path)?.is_file(),
         "{} is not a file\n  help: name an archive, executable or image",
         path.display()
     );
-    let bytes = fs_err::read(path)?;
-    let bundles = find_bundles(&bytes, path)?;
+    Ok(fs_err::read(path)?)
+}
+
+pub fn inspect(path: &Path, as_json: bool) -> Result<String> {
+    let bytes = read_artifact(path)?;
+    let bundles: Vec<_> = find_bundles(&bytes, path)?.into_iter().map(|(_, bundle)| bundle).collect();
     if as_json {
         let bundles: Vec<_> = bundles.iter().map(bundle_json).collect();
         return Ok(
@@ -30,12 +34,13 @@ pub fn inspect(path: &Path, as_json: bool) -> Result<String> {
     Ok(bundles.iter().map(bundle_text).collect::<Result<Vec<_>>>()?.join("\n"))
 }
 
-fn find_bundles<'a>(bytes: &'a [u8], path: &Path) -> Result<Vec<Bundle<'a>>> {
+/// Each bundle, with the offset at which it starts.
+pub fn find_bundles<'a>(bytes: &'a [u8], path: &Path) -> Result<Vec<(usize, Bundle<'a>)>> {
     let path = path.display();
     let mut bundles = Vec::new();
     for at in memchr::memmem::find_iter(bytes, &MAGIC) {
         match Bundle::open(&bytes[at..]) {
-            Ok(bundle) => bundles.push(bundle),
+            Ok(bundle) => bundles.push((at, bundle)),
             Err(OpenError::OtherVersion(version)) => bail!(
                 "the bundle in {path} has format version {version}, and this clbake reads version {FORMAT_VERSION}\n  \
                  help: use a newer clbake"

@@ -2,6 +2,7 @@
 //!
 //! [`Build`] does so from a build script, and the `clbake` command from anywhere else.
 
+mod archive;
 mod bake;
 mod budget;
 mod builder;
@@ -11,7 +12,9 @@ mod check_device;
 mod cli;
 mod compile;
 mod constants;
+mod depfile;
 mod device;
+mod doctor;
 mod driver;
 mod features;
 mod fpga;
@@ -19,7 +22,9 @@ mod frontend;
 mod includes;
 mod input;
 mod inspect;
+mod install;
 mod jobs;
+mod limits;
 mod link;
 mod manifest;
 mod new_device;
@@ -35,9 +40,12 @@ mod target;
 mod toolchain;
 mod tools;
 mod translate;
+mod verify;
 
 pub use anyhow::Error;
 pub use builder::Build;
 #[doc(hidden)]
 pub use cli::main;
 pub use device::DeviceType;
+#[doc(hidden)]
+pub use recording::recorded_keys;

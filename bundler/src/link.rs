@@ -1,13 +1,11 @@
-//! Turns tables and kernel code into the bundle's object, and that into an archive or a library.
+//! Turns tables and kernel code into the bundle's object, and that into a library.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::io::Cursor;
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream};
 use clbake_format::linked::{
     BUNDLE_SYMBOL_PREFIX, DEFAULT_SYMBOL, DRIVERS_SYMBOL, PRINTF_SYMBOL, RUNTIME_SYMBOL, SECTION,
 };
@@ -125,22 +123,6 @@ fn assembly(tables: &Tables, name: &str, target: &Triple) -> Result<String> {
         writeln!(text, "        .hidden \"{function}\"\n        .long \"{function}\" - .")?;
     }
     Ok(text)
-}
-
-/// An archive with a symbol index, and no date or owner.
-pub fn archive<'a>(members: &[(&str, &'a [u8])]) -> Result<Vec<u8>> {
-    let member = |&(name, bytes): &(&str, &'a [u8])| {
-        NewArchiveMember::new(bytes, &DEFAULT_OBJECT_READER, name.to_owned())
-    };
-    let mut archive = Cursor::new(Vec::new());
-    write_archive_to_stream(
-        &mut archive,
-        &members.iter().map(member).collect::<Vec<_>>(),
-        ArchiveKind::Gnu,
-        false,
-        None,
-    )?;
-    Ok(archive.into_inner())
 }
 
 /// One library that is both an installable driver and a stand-in for the loader.

@@ -11,12 +11,12 @@ use toml::{Spanned, Value};
 use crate::budget::Budget;
 use crate::device::{Device, DeviceType};
 use crate::input::TomlFile;
+use crate::limits::{MOST_PROGRAMS, check_program_count};
 use crate::program::{Action, Program, Source};
 use crate::spirv;
 use crate::target::Triple;
 
 const VERSION: u32 = 1;
-const MOST_COMBINATIONS: usize = 100_000;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -100,6 +100,7 @@ impl Manifest {
         let mut programs = Vec::new();
         for program in &keys.program {
             programs.extend(program.expand(&file, contract, keys.budget)?);
+            at(&file, &program.source, |_| check_program_count(programs.len()))?;
         }
         let recordings = keys.recordings.iter().map(|folder| file.folder().join(folder)).collect();
         Ok(Self {
@@ -143,7 +144,7 @@ impl ProgramKeys {
             defines.push(at(file, values, |values| {
                 let definitions = definitions(name, one_or_more(values))?;
                 count *= definitions.len();
-                ensure!(count <= MOST_COMBINATIONS, "`defines` has over {MOST_COMBINATIONS} combinations");
+                ensure!(count <= MOST_PROGRAMS, "`defines` has over {MOST_PROGRAMS} combinations");
                 Ok(definitions)
             })?);
         }
@@ -169,7 +170,7 @@ impl ProgramKeys {
 fn specialise(programs: &[Program], id: &str, values: &[Value]) -> Result<Vec<Program>> {
     ensure!(!values.is_empty(), "constant {id} has no values, so nothing would be baked");
     let count = programs.len() * values.len();
-    ensure!(count <= MOST_COMBINATIONS, "`constants` has over {MOST_COMBINATIONS} combinations");
+    ensure!(count <= MOST_PROGRAMS, "`constants` has over {MOST_PROGRAMS} combinations");
     let specialised = |(program, value): (&Program, &Value)| {
         let mut source = program.source().context("a manifest lists only sources")?.clone();
         source.text = spirv::specialise(&source.text, id, value)?;

@@ -5,14 +5,16 @@ use std::env;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clbake_format::token::Token;
 
 use crate::constants::Constants;
+use crate::depfile;
 use crate::link::{LOADER, bundle_symbol};
 use crate::translate::Translated;
 
 const LIST_SUFFIX: &str = ".outputs";
+const STAGING_PREFIX: &str = ".clbake-staging-";
 
 enum Output {
     File(Vec<u8>),
@@ -39,6 +41,8 @@ impl<'a> Outputs<'a> {
         let libraries: String = libraries.iter().flat_map(|option| [" ", option]).collect();
         let (name, symbol, version) = (self.name, bundle_symbol(self.name), env!("CARGO_PKG_VERSION"));
         self.add(self.archive_name(), bytes);
+        // For `-lOpenCL` and CMake's `find_package(OpenCL)`.
+        self.files.insert("libOpenCL.a".to_owned(), Output::Symlink(self.archive_name().into()));
         // `-lNAME` would take the shared library where there is one.
         let pkg_config = format!(
             "prefix=${{pcfiledir}}\n\nName: {name}\nDescription: OpenCL kernels and their runtime, from clbake\n\
@@ -66,13 +70,9 @@ impl<'a> Outputs<'a> {
         {
             self.add((*path).to_owned(), *text);
         }
-        let in_prefix = ["CONDA_PREFIX", "LLVM_SYS_221_PREFIX"].into_iter().filter_map(env::var_os);
-        let prefixes = ["/usr/local", "/usr"].into_iter().map(Into::into).chain(in_prefix);
-        let mut folders = prefixes.map(|prefix| Path::new(&prefix).join("include/CL"));
-        let Some(folder) = folders.find(|folder| folder.join("cl.h").is_file()) else {
-            let warning = "warning: include/CL is left out, as the Khronos headers are not installed\n  \
-                           help: on Debian, `apt-get install opencl-headers`";
-            return Ok(Some(warning.to_owned()));
+        let folder = match khronos_headers() {
+            Ok(folder) => folder,
+            Err(error) => return Ok(Some(format!("warning: include/CL is left out, as {error}"))),
         };
         for entry in fs_err::read_dir(folder)? {
             let path = entry?.path();
@@ -102,35 +102,38 @@ impl<'a> Outputs<'a> {
         self.add(format!("{name}_programs.rs"), constants.to_rust());
     }
 
-    /// Each input is a target of its own too, so that make goes on when one is deleted.
     pub fn add_depfile(&mut self, inputs: &BTreeSet<PathBuf>) -> Result<()> {
-        let inputs = inputs.iter().map(|path| make_word(path)).collect::<Result<Vec<_>>>()?;
-        let mut text = [&make_word(&self.folder.join(self.archive_name()))?[..], b":"].concat();
-        text.extend(inputs.iter().flat_map(|input| [b" \\\n  ", &input[..]].concat()));
-        text.push(b'\n');
-        text.extend(inputs.iter().flat_map(|input| [b"\n", &input[..], b":\n"].concat()));
-        self.add(format!("{}.d", self.name), text);
+        self.add(format!("{}.d", self.name), depfile::for_make(&self.archive_path(), inputs)?);
         Ok(())
     }
 
     /// Writes all changed files beside the old ones, and only then renames them into place.
-    pub fn commit(mut self, inputs: &BTreeSet<PathBuf>) -> Result<()> {
+    pub fn commit(self, inputs: &BTreeSet<PathBuf>) -> Result<()> {
         fs_err::create_dir_all(self.folder)?;
         let lock = fs_err::File::open(self.folder)?;
         // Some network file systems have no locks. Each file is still replaced whole.
-        let _ = lock.file().lock();
+        if lock.file().lock().is_ok() {
+            self.remove_leftovers()?;
+        }
         let list = format!(".{}{LIST_SUFFIX}", self.name);
         let stale = self.stale_files(&list)?;
-        self.add(list, self.files.keys().flat_map(|path| [path, "\n"]).collect::<String>());
+        let list_of = |more: &[String]| {
+            Output::File(
+                self.files.keys().chain(more).flat_map(|path| [path, "\n"]).collect::<String>().into(),
+            )
+        };
+        let (longer_list, final_list) = (list_of(&stale), list_of(&[]));
 
-        let changed: Vec<_> = self
-            .files
-            .iter()
-            .map(|(path, output)| (self.folder.join(path), output))
-            .filter(|(path, output)| !output.is_at(path))
-            .collect();
+        // However early this ends, the list names every file, and make sees an archive that is due.
+        let (archive, others): (Vec<_>, Vec<_>) =
+            self.files.iter().partition(|(path, _)| **path == self.archive_name());
+        let ordered = [(&list, &longer_list)].into_iter().chain(others).chain(archive);
+        let mut changed: Vec<_> = ordered.map(|(path, output)| (self.folder.join(path), output)).collect();
+        changed.retain(|(path, output)| !output.is_at(path));
+        let before_removals = changed.len();
+        changed.extend((!stale.is_empty()).then(|| (self.folder.join(&list), &final_list)));
         if !changed.is_empty() {
-            let staging = tempfile::Builder::new().prefix(".clbake").tempdir_in(self.folder)?;
+            let staging = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(self.folder)?;
             let staged = |index: usize| staging.path().join(index.to_string());
             for (index, (path, output)) in changed.iter().enumerate() {
                 ensure!(!path.is_dir(), "cannot write {}, as it is a folder", path.display());
@@ -141,17 +144,33 @@ impl<'a> Outputs<'a> {
                 }
             }
             for (index, (path, _)) in changed.iter().enumerate() {
+                if index == before_removals {
+                    let stale = stale.iter().map(|path| self.folder.join(path));
+                    stale
+                        .filter(|path| path.is_symlink() || path.is_file())
+                        .try_for_each(fs_err::remove_file)?;
+                }
                 fs_err::rename(staged(index), path)?;
             }
-        }
-        for path in stale.iter().filter(|path| path.is_symlink() || path.is_file()) {
-            fs_err::remove_file(path)?;
         }
         self.satisfy_make(inputs)
     }
 
+    /// What a bake that was killed had staged.
+    fn remove_leftovers(&self) -> Result<()> {
+        for entry in fs_err::read_dir(self.folder)? {
+            let entry = entry?;
+            if entry.file_name().as_bytes().starts_with(STAGING_PREFIX.as_bytes())
+                && entry.file_type()?.is_dir()
+            {
+                fs_err::remove_dir_all(entry.path())?;
+            }
+        }
+        Ok(())
+    }
+
     /// What an earlier bake of this bundle wrote, and no bundle in the folder writes now.
-    fn stale_files(&self, own_list: &str) -> Result<Vec<PathBuf>> {
+    fn stale_files(&self, own_list: &str) -> Result<Vec<String>> {
         let listed = |list: &Path| -> Vec<String> {
             std::fs::read_to_string(list).unwrap_or_default().lines().map(str::to_owned).collect()
         };
@@ -169,17 +188,21 @@ impl<'a> Outputs<'a> {
                 }
             }
         }
-        Ok(stale.iter().map(|path| self.folder.join(path)).collect())
+        Ok(stale.into_iter().collect())
     }
 
     /// An unchanged archive keeps its date, unless make would then run clbake for ever.
     fn satisfy_make(&self, inputs: &BTreeSet<PathBuf>) -> Result<()> {
-        let archive = self.folder.join(self.archive_name());
+        let archive = self.archive_path();
         let modified = |path: &PathBuf| path.metadata().and_then(|file| file.modified()).ok();
         if archive.exists() && inputs.iter().filter_map(modified).max() > modified(&archive) {
-            fs_err::File::open(archive)?.file().set_modified(std::time::SystemTime::now())?;
+            depfile::renew_date(&archive)?;
         }
         Ok(())
+    }
+
+    pub fn archive_path(&self) -> PathBuf {
+        self.folder.join(self.archive_name())
     }
 
     fn archive_name(&self) -> String {
@@ -196,6 +219,16 @@ impl Output {
     }
 }
 
+/// The folder `CL`.
+pub fn khronos_headers() -> Result<PathBuf> {
+    let in_prefix = ["CONDA_PREFIX", "LLVM_SYS_221_PREFIX"].into_iter().filter_map(env::var_os);
+    let prefixes = ["/usr/local", "/usr"].into_iter().map(Into::into).chain(in_prefix);
+    let mut folders = prefixes.map(|prefix| Path::new(&prefix).join("include/CL"));
+    folders
+        .find(|folder| folder.join("cl.h").is_file())
+        .context("the Khronos headers are not installed\n  help: on Debian, `apt-get install opencl-headers`")
+}
+
 /// Programs that share a name each get the start of their id after it.
 pub fn distinct_names(named: impl Iterator<Item = (String, Token)>, joint: char) -> BTreeMap<String, Token> {
     let mut by_name: BTreeMap<String, BTreeMap<_, _>> = BTreeMap::new();
@@ -210,27 +243,4 @@ pub fn distinct_names(named: impl Iterator<Item = (String, Token)>, joint: char)
         }
     }
     distinct
-}
-
-/// A path as one word of a depfile.
-fn make_word(path: &Path) -> Result<Vec<u8>> {
-    let mut word = Vec::new();
-    for &byte in path.as_os_str().as_bytes() {
-        ensure!(
-            !byte.is_ascii_control(),
-            "{path:?} cannot stand in a depfile\n  help: rename it without control characters"
-        );
-        match byte {
-            b'$' => word.extend(b"$$"),
-            b' ' | b'#' | b':' | b'*' | b'?' | b'[' | b'|' => {
-                // Backslashes count as escapes only before such a character.
-                let backslashes = word.iter().rev().take_while(|&&earlier| earlier == b'\\').count();
-                word.extend(std::iter::repeat_n(b'\\', backslashes + 1).chain([byte]));
-            }
-            // make would read a recipe or an assignment here, and has no escape. `?` matches the file.
-            b';' | b'=' | b'%' | b'(' => word.push(b'?'),
-            _ => word.push(byte),
-        }
-    }
-    Ok(word)
 }

@@ -11,6 +11,7 @@ use clbake_format::{Digest, source, spirv};
 use crate::budget::Budget;
 use crate::includes::Files;
 use crate::input;
+use crate::limits::MOST_SOURCE_MIB;
 
 #[derive(Clone)]
 pub struct Program {
@@ -95,11 +96,27 @@ impl Source {
             parts.push(Part { path: root.join(path), digest: source::digest(text), lines_before });
             lines_before += memchr::memchr_iter(b'\n', text).count() as u32;
             joined.extend(text);
+            anyhow::ensure!(
+                paths.len() == 1 || joined.len() <= MOST_SOURCE_MIB << 20,
+                "the joined files are over the limit of {MOST_SOURCE_MIB} MiB"
+            );
             let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
             folders.extend(folder.map(|folder| folder.to_string_lossy().into_owned()));
         }
         let text = source::normalise(&joined);
         Ok(Self { text, parts, header_programs: Vec::new(), files: Files::on_disk(root), folders })
+    }
+
+    /// Its files with its header programs, and the folders that are searched, in order.
+    pub fn header_places(&self, options: &Options) -> (Files, Vec<String>) {
+        let mut files = self.files.clone();
+        // Of header programs with one name, the first counts.
+        for (name, text) in self.header_programs.iter().rev() {
+            files.insert(name, text.clone());
+        }
+        let before_options = (!self.header_programs.is_empty()).then(String::new);
+        let from_options = options.include_folders().map(|folder| folder.to_string());
+        (files, before_options.into_iter().chain(from_options).chain(self.folders.iter().cloned()).collect())
     }
 
     /// The file that a line of the joined text came from, and its line there.

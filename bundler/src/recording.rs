@@ -76,6 +76,12 @@ impl TryFrom<String> for Hex {
     }
 }
 
+/// The key of each program in a recording, for the fuzzer.
+pub fn recorded_keys(folder: &Path) -> Result<Vec<Digest>> {
+    let programs = Recording { folder }.load(&mut Vec::new())?;
+    programs.iter().map(|program| with_request(program, |request| Ok(request.key))).collect()
+}
+
 pub struct Recording<'a> {
     pub folder: &'a Path,
 }

@@ -92,6 +92,8 @@ pub fn lay_out<'a>(
     let blobs = contents.devices.iter().flat_map(|device| &device.driver).flat_map(|driver| &driver.blobs);
     inputs.extend(blobs.map(|blob| ("blob", (&blob.name).into(), Digest::of(&blob.bytes))));
     inputs.extend(contents.code_section.map(|name| ("section", name.into(), Digest::of(name.as_bytes()))));
+    let sizes = programs.iter().flat_map(|done| done.program.local_sizes.iter().map(|&size| (done.id, size)));
+    inputs.extend(local_sizes_digest(sizes).map(|digest| ("sizes", "local-sizes".into(), digest)));
     for done in programs {
         let parts = done.program.source().into_iter().flat_map(|source| &source.parts);
         inputs.extend(parts.map(|part| {
@@ -122,6 +124,17 @@ pub fn lay_out<'a>(
     Ok(Tables { bytes, hash, functions, has_drivers, objects: objects.into_values().collect() })
 }
 
+/// What [`bundle::Build::meaning`] holds for a program on a device.
+pub fn meaning(id: Digest, device: Digest, contract: bool, is_built: bool) -> Digest {
+    Hasher::new("meaning").field(id).field(device).field([u8::from(contract), u8::from(is_built)]).finish()
+}
+
+/// Of each program's id with each of its local sizes, if there is any.
+pub fn local_sizes_digest(sizes: impl Iterator<Item = (Digest, [u32; 3])>) -> Option<Digest> {
+    let sizes: BTreeSet<_> = sizes.map(|(id, size)| (id.0, size)).collect();
+    (!sizes.is_empty()).then(|| digest_of(&sizes))
+}
+
 impl<'a> Layout<'a> {
     fn entry<'l>(
         &mut self,
@@ -136,11 +149,10 @@ impl<'a> Layout<'a> {
     {
         let mut builds = Vec::new();
         for ((outcome, log), (device, digest)) in outcomes.iter().zip(logs).zip(devices.iter().zip(digests)) {
-            let choices = [u8::from(done.program.contract), u8::from(outcome.is_ok())];
             builds.push(bundle::Build {
                 failed: outcome.is_err(),
                 log,
-                meaning: Hasher::new("meaning").field(done.id).field(digest).field(choices).finish(),
+                meaning: meaning(done.id, *digest, done.program.contract, outcome.is_ok()),
                 kernels: self.kernels(outcome.as_deref().unwrap_or_default(), device.driver.is_some()),
             });
         }

@@ -5,6 +5,20 @@ use anyhow::{Result, bail};
 /// The triple that clbake itself was built for.
 pub const HOST: &str = env!("CLBAKE_HOST");
 
+/// Every triple that [`Triple::parse`] can give.
+pub const TARGETS: [&str; 10] = [
+    "x86_64-unknown-linux-gnu",
+    "x86_64-unknown-linux-musl",
+    "aarch64-unknown-linux-gnu",
+    "aarch64-unknown-linux-musl",
+    "armv7-unknown-linux-gnueabihf",
+    "armv7-unknown-linux-musleabihf",
+    "riscv64gc-unknown-linux-gnu",
+    "riscv64gc-unknown-linux-musl",
+    "thumbv7em-none-eabihf",
+    "riscv32imac-unknown-none-elf",
+];
+
 /// A triple in Rust's spelling.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Triple(String);

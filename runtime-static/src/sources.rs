@@ -34,7 +34,7 @@ pub const FILES: &[(&str, &str)] = {
         "src/device/accelerator/heap.rs" "src/device/accelerator/launch.rs" "src/device/accelerator/memory.rs"
         "src/device/accelerator/mod.rs" "src/device/accelerator/services.rs" "src/device/cpu/printf/records.rs"
         "src/drivers/mod.rs" "src/drivers/almaif/code.rs" "src/drivers/almaif/memory.rs" "src/drivers/almaif/mod.rs"
-        "src/drivers/board/exported.rs" "src/drivers/board/loader.rs" "src/drivers/board/mod.rs"
+        "src/drivers/board/exported.rs" "src/drivers/board/frames.rs" "src/drivers/board/loader.rs" "src/drivers/board/mod.rs"
         "src/drivers/board/serial.rs" "src/drivers/board/uio.rs" "src/os/linux/files.rs"
         "src/api/spirv.rs" "src/api/sub_groups.rs" "src/api/svm.rs" "src/core/svm.rs" "src/core/variables.rs"
         "src/sources.rs" "src/sync.rs" "include/clbake.h" "include/clbake_driver.h" "staticlib/lib.rs"

@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, anyhow, ensure};
+use clbake_format::Digest;
 use clbake_format::digest::Hasher;
 
 use crate::tools;
@@ -80,13 +81,9 @@ pub fn build_workspace(
     feature: &str,
     cache: &Path,
 ) -> Result<Runtime> {
-    let version = tools::run(rust_tool("RUSTC", "rustc").arg("-vV"))
-        .with_context(|| format!("the runtime for {target} is built with Rust, from https://rustup.rs"))?;
-    let sysroot = tools::run(rust_tool("RUSTC", "rustc").args(["--print", "sysroot"]))?;
-    let rustlib = Path::new(sysroot.trim_end()).join("lib/rustlib");
-    let library = library_sources(target, &rustlib)?;
+    let toolchain = Toolchain::find(target)?;
     let mut key = Hasher::new("runtime");
-    key.field(&version).field(target).field([u8::from(library.is_some())]);
+    key.field(&toolchain.version).field(target).field([u8::from(toolchain.library.is_some())]);
     let folder = std::path::absolute(cache.join("runtime"))?;
     // It outlives a build, so that the standard library is compiled once for all flavours.
     let workspace = folder.join(format!("{target}-{:.16}", key.clone().finish()));
@@ -94,31 +91,51 @@ pub fn build_workspace(
     for (path, text) in files {
         key.field(path).field(text);
     }
-    let cached = folder.join(format!("{}.o", key.finish()));
-    let cached_support = cached.with_extension("support.o");
-
-    fs_err::create_dir_all(&workspace)?;
-    if !cached.exists() {
-        // Whoever comes second waits for the first one's result.
-        let lock = fs_err::File::create(workspace.join("lock"))?;
-        lock.file().lock()?;
-        if !cached.exists() {
-            for (path, text) in files {
-                let path = workspace.join(path);
-                fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
-                fs_err::write(path, text)?;
-            }
-            let toolchain = Toolchain { version: &version, rustlib: &rustlib, library: library.as_deref() };
-            let archive = toolchain.compile(&workspace, target, feature)?;
-            for (path, globals) in [(&cached_support, &SUPPORT_ROUTINES[..]), (&cached, &API)] {
-                let finished = workspace.join("finished.o");
-                fs_err::write(&finished, extract(&workspace, &archive, globals)?)?;
-                fs_err::rename(finished, path)?;
-            }
-        }
+    let cached = folder.join(format!("{}.runtime", key.finish()));
+    let rustc = toolchain.version.lines().next().unwrap_or_default().trim_start_matches("rustc ");
+    if let Some(runtime) = Runtime::read(&cached, rustc) {
+        return Ok(runtime);
     }
-    let rustc = version.lines().next().unwrap_or_default().trim_start_matches("rustc ").to_owned();
-    Ok(Runtime { object: fs_err::read(cached)?, support: fs_err::read(cached_support)?, rustc })
+
+    // Whoever comes second waits for the first one's result.
+    fs_err::create_dir_all(&workspace)?;
+    let lock = fs_err::File::create(workspace.join("lock"))?;
+    lock.file().lock()?;
+    if let Some(runtime) = Runtime::read(&cached, rustc) {
+        return Ok(runtime);
+    }
+    // Cargo's files have no checksums, and what damaged the result may have damaged them.
+    if cached.exists() && workspace.join("target").exists() {
+        fs_err::remove_dir_all(workspace.join("target"))?;
+    }
+    for (path, text) in files {
+        let path = workspace.join(path);
+        fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
+        fs_err::write(path, text)?;
+    }
+    let archive = toolchain.compile(&workspace, target, feature)?;
+    let (object, support) =
+        (extract(&workspace, &archive, &API)?, extract(&workspace, &archive, &SUPPORT_ROUTINES)?);
+    let runtime = Runtime { object, support, rustc: rustc.to_owned() };
+    fs_err::write(workspace.join("finished"), runtime.encode())?;
+    fs_err::rename(workspace.join("finished"), cached)?;
+    Ok(runtime)
+}
+
+impl Runtime {
+    /// A digest of the rest, the first object's length, and both objects.
+    fn encode(&self) -> Vec<u8> {
+        let rest = [&(self.object.len() as u64).to_le_bytes()[..], &self.object, &self.support].concat();
+        [&Digest::of(&rest).0[..], &rest].concat()
+    }
+
+    fn read(path: &Path, rustc: &str) -> Option<Self> {
+        let bytes = std::fs::read(path).ok()?;
+        let (_, rest) = bytes.split_first_chunk().filter(|(digest, rest)| Digest::of(rest).0 == **digest)?;
+        let (length, objects) = rest.split_first_chunk()?;
+        let (object, support) = objects.split_at_checked(u64::from_le_bytes(*length) as usize)?;
+        Some(Self { object: object.to_vec(), support: support.to_vec(), rustc: rustc.to_owned() })
+    }
 }
 
 /// One object with the symbols of an archive that match `globals`, and only what those need.
@@ -168,14 +185,26 @@ fn workspace_files() -> Vec<(String, String)> {
     sources.chain(manifests).collect()
 }
 
-struct Toolchain<'a> {
-    version: &'a str,
-    rustlib: &'a Path,
+pub struct Toolchain {
+    version: String,
+    rustlib: PathBuf,
     /// The standard library's sources, where it must be built.
-    library: Option<&'a Path>,
+    pub library: Option<PathBuf>,
 }
 
-impl Toolchain<'_> {
+impl Toolchain {
+    pub fn find(target: &str) -> Result<Self> {
+        let version = tools::run(rust_tool("RUSTC", "rustc").arg("-vV")).map_err(|error| {
+            anyhow!(
+                "the runtime for {target} is built with Rust: {error:#}\n  \
+                 help: install Rust from https://rustup.rs, or a release of clbake, which carries every runtime"
+            )
+        })?;
+        let sysroot = tools::run(rust_tool("RUSTC", "rustc").args(["--print", "sysroot"]))?;
+        let rustlib = Path::new(sysroot.trim_end()).join("lib/rustlib");
+        Ok(Self { version, library: library_sources(target, &rustlib)?, rustlib })
+    }
+
     /// Gives the static library's path within the workspace.
     fn compile(&self, workspace: &Path, target: &str, feature: &str) -> Result<String> {
         let mut build = cargo(workspace);
@@ -185,7 +214,7 @@ impl Toolchain<'_> {
             build.env("CARGO_PROFILE_RUNTIME_OPT_LEVEL", "z");
         }
         let (mut sources, mut flags) = (self.rustlib.join("src/rust/library"), Vec::new());
-        if let Some(library) = self.library {
+        if let Some(library) = &self.library {
             // Cargo hashes the library's path into its symbols, unless that path is in the sysroot.
             flags.push(format!("--sysroot={}", workspace.display()));
             sources = workspace.join("library");
@@ -204,7 +233,10 @@ impl Toolchain<'_> {
             |(folder, name): &(PathBuf, _)| format!("--remap-path-prefix={}={name}", folder.display());
         flags.extend(names.iter().map(remap));
         build.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
-        tools::run(&mut build).with_context(|| format!("cannot build the runtime for {target}"))?;
+        tools::run(&mut build).map_err(|error| {
+            let cure = format!("if Cargo's files are damaged, delete {}", workspace.display());
+            anyhow!("cannot build the runtime for {target}: {error:#}\n  help: {cure}")
+        })?;
         Ok(format!("target/{target}/runtime/libclbake_staticlib.a"))
     }
 }

@@ -65,13 +65,17 @@ pub fn specialise(text: &[u8], id: &str, value: &Value) -> Result<Vec<u8>> {
     Ok(module.text()?)
 }
 
+pub fn translator() -> Result<std::path::PathBuf> {
+    TRANSLATORS.into_iter().find_map(tools::on_path).context(
+        "cannot find llvm-spirv, which reads SPIR-V\n  help: on Debian, `apt-get install llvm-spirv-15`",
+    )
+}
+
 pub fn translate(module: &spirv::Module, device: &Device, cache: &Cache) -> Result<Module> {
     if let Some(reason) = misfit(module, device) {
         return Ok(Module { bitcode: None, diagnostics: format!("error: {reason}\n") });
     }
-    let translator = TRANSLATORS.into_iter().find_map(tools::on_path).context(
-        "cannot find llvm-spirv, which reads SPIR-V\n  help: on Debian, `apt-get install llvm-spirv-15`",
-    )?;
+    let translator = translator()?;
     let bytes = respell::for_translator(module, device.description.limits.address_bits);
     cache.get_or_make(&("spirv", tools::identity(&translator)?, Digest::of(&bytes).0), || {
         let scratch = tempfile::tempdir()?;

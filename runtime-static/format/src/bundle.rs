@@ -48,7 +48,7 @@ record! {
 record! {
     /// Something that the bundle was made from.
     pub struct Input<'a> {
-        /// `source`, `header`, `device`, `runtime`, `code`, `driver`, `blob` or `section`.
+        /// `source`, `header`, `device`, `runtime`, `code`, `driver`, `blob`, `sizes` or `section`.
         pub kind: &'a str,
         pub name: &'a str,
         pub digest: Digest,

@@ -208,7 +208,10 @@ impl<'a, T> Field<'a> for List<'a, T> {
     const BYTES: usize = 8;
 
     fn read(bundle: &'a [u8], at: &mut usize) -> Self {
-        Self { bundle, offset: u32::read(bundle, at), len: u32::read(bundle, at), item: PhantomData }
+        let (offset, len) = (u32::read(bundle, at), u32::read(bundle, at));
+        // A false length could keep a reader busy for hours. Firmware reads only the bundles that it links.
+        let len = if cfg!(target_os = "none") || len as usize <= bundle.len() { len } else { 0 };
+        Self { bundle, offset, len, item: PhantomData }
     }
 
     fn write(&self, record: &mut Vec<u8>, writer: &mut Writer) {

@@ -3,6 +3,7 @@
 //! Its settings come from the device file's `[board]`.
 
 mod exported;
+mod frames;
 mod loader;
 mod serial;
 mod uio;

@@ -1,20 +1,13 @@
-//! A design on a serial line. The overlay's `serial_port.sv` is the other end, and describes the frames.
+//! A design on a serial line. The overlay's `serial_port.sv` is the other end.
 
 use core::fmt::{self, Display};
 
+use super::frames::{MOST_LINE_BYTES, MOST_WORDS, Receiver, encode};
 use super::{Attempt, Settings, dev_root, open_and_lock, problem};
 use crate::os::files::{self, Errno, File};
 use crate::os::now_ns;
 
-const END: u8 = 0xc0;
-const ESCAPE: u8 = 0xdb;
-const ESCAPED_END: u8 = 0xdc;
-const ESCAPED_ESCAPE: u8 = 0xdd;
 const WRITE: u32 = 1 << 8;
-const MOST_WORDS: usize = 256;
-/// With the command, the address and the CRC.
-const MOST_FRAME_BYTES: usize = 4 * (MOST_WORDS + 3);
-const MOST_LINE_BYTES: usize = 2 * MOST_FRAME_BYTES + 2;
 /// Each has this share of the link's time limit.
 const TRIES: u64 = 8;
 
@@ -92,7 +85,7 @@ impl Serial {
 
     /// Says whether the answer came in time. Damaged frames, and answers to earlier requests, are passed over.
     fn receive(&self, header: [u32; 2], wanted: &mut [u32]) -> Result<bool, Errno> {
-        let (mut frame, mut is_escaped) = (Bytes::<{ MOST_FRAME_BYTES + 1 }>::new(), false);
+        let mut receiver = Receiver::new();
         let (mut input, end) = ([0; 512], now_ns().saturating_add(self.patience_ns));
         // What has arrived counts even when this process comes to it late, unless it is endless noise.
         let mut late_reads = 0..4 * MOST_LINE_BYTES / input.len();
@@ -104,15 +97,8 @@ impl Serial {
                 Err(Errno::WOULD_BLOCK) => 0,
                 count => count?,
             };
-            for &byte in &input[..count] {
-                match byte {
-                    END if take_answer(frame.bytes(), header, wanted) => return Ok(true),
-                    END => frame.length = 0,
-                    ESCAPE => {}
-                    _ if !is_escaped => frame.push(byte),
-                    _ => frame.push(if byte == ESCAPED_END { END } else { ESCAPE }),
-                }
-                is_escaped = byte == ESCAPE;
+            if receiver.take(&input[..count], header, wanted) {
+                return Ok(true);
             }
         }
         Ok(false)
@@ -121,59 +107,4 @@ impl Serial {
 
 fn addresses(first: u32) -> impl Iterator<Item = u32> {
     (0..).map(move |part: u32| first.wrapping_add(part * 4 * MOST_WORDS as u32))
-}
-
-/// Bytes past its capacity are dropped.
-struct Bytes<const CAPACITY: usize> {
-    room: [u8; CAPACITY],
-    length: usize,
-}
-
-impl<const CAPACITY: usize> Bytes<CAPACITY> {
-    fn new() -> Self {
-        Self { room: [0; _], length: 0 }
-    }
-
-    fn push(&mut self, byte: u8) {
-        if let Some(place) = self.room.get_mut(self.length) {
-            *place = byte;
-            self.length += 1;
-        }
-    }
-
-    fn bytes(&self) -> &[u8] {
-        &self.room[..self.length]
-    }
-}
-
-fn crc32(bytes: impl Iterator<Item = u8>) -> u32 {
-    let step = |crc: u32, _| crc >> 1 ^ if crc & 1 == 0 { 0 } else { 0xedb8_8320 };
-    !bytes.fold(!0, |crc, byte| (0..8).fold(crc ^ u32::from(byte), step))
-}
-
-fn encode(message: impl Iterator<Item = u8> + Clone) -> Bytes<MOST_LINE_BYTES> {
-    let mut line = Bytes::new();
-    // Ends whatever noise came before.
-    line.push(END);
-    for byte in message.clone().chain(crc32(message).to_le_bytes()) {
-        let escaped = match byte {
-            END => &[ESCAPE, ESCAPED_END][..],
-            ESCAPE => &[ESCAPE, ESCAPED_ESCAPE],
-            _ => &[byte],
-        };
-        escaped.iter().for_each(|&byte| line.push(byte));
-    }
-    line.push(END);
-    line
-}
-
-fn take_answer(frame: &[u8], header: [u32; 2], wanted: &mut [u32]) -> bool {
-    let ([command, address, data @ .., crc], []) = frame.as_chunks::<4>() else { return false };
-    let is_answer = [*command, *address].map(u32::from_le_bytes) == header
-        && data.len() == wanted.len()
-        && u32::from_le_bytes(*crc) == crc32(frame[..frame.len() - 4].iter().copied());
-    if is_answer {
-        wanted.iter_mut().zip(data).for_each(|(word, bytes)| *word = u32::from_le_bytes(*bytes));
-    }
-    is_answer
 }

@@ -1,11 +1,17 @@
 //! The `clbake` command, as its users meet it.
 
 mod bad_input;
+mod build_systems;
 mod examples;
+mod faults;
+mod installed;
+mod limits;
 mod lookup;
 mod outputs;
 mod rebuilds;
 mod recording;
+mod samples;
+mod verify;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -76,7 +76,8 @@ fn outputs_of_an_earlier_bake_go_and_other_files_stay() {
     files.retain(|path, _| !path.starts_with("include/CL"));
     let files: Vec<_> = files.keys().map(|path| path.to_str().unwrap()).collect();
     let expected = ".kernels.outputs binaries/empty.bin binaries/mine.bin include/clbake.h \
-                    include/kernels_programs.h kernels.d kernels.pc kernels_programs.rs libkernels.a notes.txt";
+                    include/clbake_driver.h include/kernels_programs.h kernels.d kernels.pc \
+                    kernels_programs.rs libOpenCL.a libkernels.a notes.txt";
     assert_eq!(files.join(" "), expected);
 }
 

@@ -59,7 +59,10 @@ fn the_cache_sees_every_change_and_survives_damage() {
     sandbox.write("first/n.h", "#define N 3\n");
     assert_eq!(result(), "9\n");
 
-    fs::remove_file(sandbox.path(".cache/clbake/runtime")).unwrap();
+    // Other tests share what these link to.
+    for shared in ["runtime", "fpga"] {
+        fs::remove_file(sandbox.path(".cache/clbake").join(shared)).unwrap();
+    }
     for (path, mut bytes) in tree(&sandbox.path(".cache")) {
         *bytes.last_mut().unwrap() ^= 1;
         fs::write(sandbox.path(".cache").join(path), bytes).unwrap();
