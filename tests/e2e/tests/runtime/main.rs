@@ -1,5 +1,6 @@
 //! The runtime, tested through its C API.
 
+mod hardships;
 mod optional;
 
 use std::fs;
