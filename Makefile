@@ -4,7 +4,7 @@ BUILD_PACKAGES = ca-certificates curl gcc libc6-dev clang-22 llvm-22 llvm-22-dev
 	libzstd-dev llvm-spirv-15 opencl-c-headers
 CROSS_PACKAGES = gcc-aarch64-linux-gnu gcc-arm-linux-gnueabihf gcc-riscv64-linux-gnu libc6-dev-arm64-cross \
 	libc6-dev-armhf-cross libc6-dev-riscv64-cross musl-tools qemu-system-arm qemu-system-misc qemu-user
-TEST_PACKAGES = clinfo cmake g++ meson ninja-build opencl-clhpp-headers ocl-icd-opencl-dev pkgconf piglit \
+TEST_PACKAGES = clinfo cmake g++ gdb meson ninja-build opencl-clhpp-headers ocl-icd-opencl-dev pkgconf piglit \
 	python3-pip python3-venv spirv-tools strace verilator $(CROSS_PACKAGES)
 PYTHON_TOOLS = build/python-tools
 PYOPENCL = build/pyopencl

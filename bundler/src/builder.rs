@@ -60,6 +60,12 @@ pub struct Build {
     /// Say what width each kernel got, and on which lines something slow remains
     #[arg(long)]
     remarks: bool,
+    /// Add line tables, for gdb and perf; not part of the key
+    #[arg(short = 'g')]
+    debug_info: bool,
+    /// Fail a launch that goes out of bounds or has a divergent barrier, and say where; slow
+    #[arg(long)]
+    checked: bool,
     /// Run this many work-items at once, whatever the cost model says; 1 does not vectorise
     #[arg(long, value_name = "N")]
     gang_width: Option<u32>,
@@ -167,6 +173,18 @@ impl Build {
         self
     }
 
+    /// Adds line tables, for `gdb` and `perf`.
+    pub fn debug(&mut self, debug: bool) -> &mut Self {
+        self.debug_info = debug;
+        self
+    }
+
+    /// Makes a launch fail that goes out of bounds or has a divergent barrier.
+    pub fn checked(&mut self, checked: bool) -> &mut Self {
+        self.checked = checked;
+        self
+    }
+
     /// Makes a `libOpenCL.so.1` for bindings that load one, instead of linking the archive.
     pub fn icd(&mut self, icd: bool) -> &mut Self {
         self.icd = icd;
@@ -271,7 +289,9 @@ impl Build {
             "--gang-width must be a power of two up to {MOST_GANG_WIDTH}"
         );
         Ok(Settings {
-            gang_width: self.gang_width,
+            gang_width: self.gang_width.or(self.checked.then_some(1)),
+            debug_info: self.debug_info,
+            checked: self.checked,
             disabled: self.disabled.iter().cloned().collect(),
             ..Settings::default()
         })

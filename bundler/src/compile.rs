@@ -77,13 +77,18 @@ pub fn compile_all(
     let mut tasks = BTreeMap::new();
     let mut plan = Vec::new();
     for translated in programs {
+        let has_option = |wanted| translated.options.split(' ').any(|option| option == wanted);
         // SPIR-V has no trace of this option.
-        let is_uniform = translated.options.split(' ').any(|option| option == "-cl-uniform-work-group-size");
+        let is_uniform = has_option("-cl-uniform-work-group-size");
         let mut keys_by_device = Vec::new();
         for ((unit, device), Toolchain { settings, backend }) in
             translated.units.iter().zip(devices).zip(toolchains)
         {
+            let debug_info = (settings.debug_info || has_option("-g")) && device.driver.is_none();
+            let named = unit.modules.iter().flatten().filter(|_| debug_info || settings.checked);
             let settings = Settings {
+                debug_info,
+                source_files: named.map(|module| module.files.clone()).collect(),
                 partial_groups: device.has(Optional::NonUniformWorkGroups) && !is_uniform,
                 has_variables: device.has(Optional::ProgramVariables),
                 symbol_suffix: if device.driver.is_some() { "" } else { PLACEHOLDER }.to_owned(),

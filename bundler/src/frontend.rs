@@ -53,7 +53,7 @@ const FIXED_ARGUMENTS: &[&str] = &[
 const TOLERATED: [&str; 4] =
     ["implicit-int", "incompatible-pointer-types", "int-conversion", "return-mismatch"];
 
-/// These permit something, or ask for what is always so. clang would hinder the later passes or warn.
+/// These permit something, or are for a later stage, or ask for what is always so. clang would hinder the later passes or warn.
 const FLAGS_WITHOUT_EFFECT: &[&str] = &[
     "-cl-denorms-are-zero",
     "-cl-kernel-arg-info",

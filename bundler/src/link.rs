@@ -43,7 +43,7 @@ pub fn bundle_object(
         fs_err::write(scratch.path().join("sections.ld"), script)?;
         inputs.push("--script=sections.ld");
     }
-    tools::merge_objects(scratch.path(), &inputs, &["clbake_*bundle_*"])
+    tools::merge_objects_keeping(scratch.path(), &inputs, &["clbake_*bundle_*"], &["*.debug_*"])
 }
 
 /// A library of the bundle alone, for the recorder to load.

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
+use clbake_compiler::SourceFiles;
 use clbake_format::options::{OptionError, Options};
 use clbake_format::{Digest, source, spirv};
 
 use crate::budget::Budget;
+use crate::frontend::SOURCE_NAME;
 use crate::includes::Files;
 use crate::input;
 use crate::limits::MOST_SOURCE_MIB;
@@ -117,6 +119,12 @@ impl Source {
         let before_options = (!self.header_programs.is_empty()).then(String::new);
         let from_options = options.include_folders().map(|folder| folder.to_string());
         (files, before_options.into_iter().chain(from_options).chain(self.folders.iter().cloned()).collect())
+    }
+
+    pub fn file_names(&self) -> SourceFiles {
+        let part = |part: &Part| (part.path.to_string_lossy().into_owned(), part.lines_before);
+        let (joined, folder) = (SOURCE_NAME.to_owned(), self.files.disk.clone().unwrap_or_default());
+        SourceFiles { joined, parts: self.parts.iter().map(part).collect(), folder }
     }
 
     /// The file that a line of the joined text came from, and its line there.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clbake_compiler::Settings;
 use clbake_format::options::Options;
 
@@ -22,6 +22,11 @@ impl<'d> Toolchain<'d> {
     pub fn new(device: &'d Device, host: &Settings, clang: &Clang, cache: &Cache) -> Result<Self> {
         let mut settings = host.clone();
         if device.driver.is_some() {
+            ensure!(
+                !settings.checked,
+                "--checked works on the application's own processor, and `{}` is another\n  help: leave that --device out",
+                device.name()
+            );
             settings.abi_name.clear();
             settings.support_routines =
                 device.toolkit.iter().flat_map(|toolkit| toolkit.support_routines.clone()).collect();

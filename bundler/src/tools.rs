@@ -61,10 +61,21 @@ pub fn run(command: &mut Command) -> Result<String> {
 
 /// Merges the objects that `inputs` name, in `folder`, into one whose only globals match `globals`.
 pub fn merge_objects(folder: &Path, inputs: &[impl AsRef<OsStr>], globals: &[&str]) -> Result<Vec<u8>> {
+    merge_objects_keeping(folder, inputs, globals, &[])
+}
+
+/// The same, but the debug sections that match `kept` stay.
+pub fn merge_objects_keeping(
+    folder: &Path,
+    inputs: &[impl AsRef<OsStr>],
+    globals: &[&str],
+    kept: &[&str],
+) -> Result<Vec<u8>> {
     let mut link = Command::new(llvm("ld.lld")?);
     run(link.current_dir(folder).args(["-r", "--force-group-allocation", "-o", "merged.o"]).args(inputs))?;
     let mut localise = Command::new(llvm("llvm-objcopy")?);
     localise.current_dir(folder).args(["--wildcard", "--strip-debug"]);
+    localise.args(kept.iter().map(|pattern| format!("--keep-section={pattern}")));
     localise.args([".llvmbc", ".llvmcmd", ".llvm_addrsig", ".comment"].map(|name| format!("-R{name}")));
     // Nothing unwinds, and Arm's tables for it would make the application need libgcc_s.
     localise.args(["-R.ARM.exidx*", "-R.ARM.extab*", "--strip-symbol=__aeabi_unwind_cpp_pr?"]);

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use clbake_compiler::SourceFiles;
 use clbake_format::Digest;
 use clbake_format::bundle::{Step, entry_id};
 use clbake_format::lookup::Request;
@@ -41,6 +42,7 @@ pub struct Unit {
 pub struct Bitcode {
     pub bytes: Vec<u8>,
     pub digest: Digest,
+    pub files: SourceFiles,
 }
 
 impl<'p> Translated<'p> {
@@ -100,8 +102,9 @@ fn translate<'p>(
         for device in devices {
             let (module, read) = clang.translate(source, &request.options, device)?;
             includes::merge(&mut headers, read, is_file);
-            let modules =
-                module.bitcode.map(|bytes| vec![Arc::new(Bitcode { digest: Digest::of(&bytes), bytes })]);
+            let bitcode =
+                |bytes: Vec<u8>| Bitcode { digest: Digest::of(&bytes), bytes, files: source.file_names() };
+            let modules = module.bitcode.map(|bytes| vec![Arc::new(bitcode(bytes))]);
             units.push(Unit { modules, diagnostics: module.diagnostics });
         }
         Ok(Translated::new(program, request, headers, units))

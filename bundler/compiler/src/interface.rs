@@ -123,14 +123,39 @@ pub struct Settings {
     pub disabled: BTreeSet<String>,
     /// Local sizes that the program is known to use.
     pub local_sizes: Vec<[u32; 3]>,
-    /// Keep the front end's debug information. Without this, it only gives remarks their lines.
+    /// Give the object a line table. Without this, the front end's only gives remarks their lines.
     pub debug_info: bool,
+    /// Test each access and barrier. The launcher must be the CPU's.
+    pub checked: bool,
+    /// For each module, or for none.
+    pub source_files: Vec<SourceFiles>,
     /// LLVM's name for the application's ABI, such as `lp64d`, or empty where the triple settles it.
     pub abi_name: String,
     /// Functions that will be linked with the code, for what the processor has no instruction for.
     pub support_routines: BTreeSet<String>,
     /// The device's own definitions, each file as LLVM's bitcode or assembly.
     pub builtins: Vec<Vec<u8>>,
+}
+
+/// What a line table and a failed check call the files of one module.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceFiles {
+    /// The front end's name for the source.
+    pub joined: String,
+    /// The files that were joined into it, each with the number of lines before it.
+    pub parts: Vec<(String, u32)>,
+    /// What the paths of headers are relative to.
+    pub folder: std::path::PathBuf,
+}
+
+impl SourceFiles {
+    pub(crate) fn rename(&self, (file, line): (String, u32)) -> (String, u32) {
+        if file != self.joined {
+            return (self.folder.join(file.trim_start_matches("./")).to_string_lossy().into_owned(), line);
+        }
+        let part = self.parts.iter().rfind(|(_, lines_before)| *lines_before < line);
+        part.map_or((file, line), |(path, lines_before)| (path.clone(), line - lines_before))
+    }
 }
 
 /// A program compiled for one [`Target`].

@@ -2,12 +2,12 @@
 
 use std::mem::offset_of;
 
-use clbake_format::abi::{Image, SUB_GROUP_SIZE};
+use clbake_format::abi::{Context, Image, SUB_GROUP_SIZE};
 
 use crate::analysis::rules::is_repeatable;
 use crate::idioms::{inlined_sibling, uses};
 use crate::llvm::{Builder, Function, Layout, Machine, Op, Place, Type, Value};
-use crate::{ArgKind, Signature, space};
+use crate::{ArgKind, Signature, checked, space};
 
 /// Launches whose ids all stay below this get the vectorised code, which holds ids in 32 bits.
 pub const NARROW_ID_LIMIT: i64 = (1 << 31) - (1 << 16);
@@ -186,6 +186,13 @@ impl Item {
     fn answer_queries(&self) {
         for call in self.function.instructions() {
             let Some(name) = call.callee().map(Function::name) else { continue };
+            if name == checked::ARGUMENT_WORD {
+                let builder = Builder::before(call);
+                let block = builder.word(self.param(Input::Context), offset_of!(Context, args));
+                let word = builder.offset(builder.load(Type::pointer(0), block), call.operand(0));
+                call.replace_and_erase(builder.load(call.ty(), word).set_align(1));
+                continue;
+            }
             let input = match Input::QUERIES.iter().find(|(query, _)| *query == name) {
                 Some((_, input)) => {
                     call.operand(0).as_int().filter(|dim| (0..3).contains(dim)).map(|dim| input(dim as usize))

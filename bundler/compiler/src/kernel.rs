@@ -119,7 +119,8 @@ impl KernelCompiler<'_> {
             launch_flags: flag(
                 main.body.needs_disjoint_buffers || main.body.counters.is_some(),
                 launch::DISJOINT_BUFFERS,
-            ) | flag(main.body.streams, launch::STREAMING),
+            ) | flag(main.body.streams, launch::STREAMING)
+                | flag(self.settings.checked, launch::SIZES),
             prints,
             scalar_reason,
         };

@@ -4,6 +4,7 @@
 //! gang's code and `wrap` the loops around it.
 
 mod analysis;
+mod checked;
 mod idioms;
 mod interface;
 mod item;
@@ -88,6 +89,9 @@ fn lower(
         program::prepare(modules, machine, target, settings)?;
     let (mut kernels, mut functions) = (Vec::new(), Vec::new());
     for (source, signature) in sources {
+        if settings.checked {
+            checked::add_checks(source, &signature, target.max_work_group_size);
+        }
         let compiler = kernel::KernelCompiler {
             kernel: source,
             variables: variables.as_ref(),
@@ -109,7 +113,9 @@ fn lower(
         module.global(&kernel.code.symbol).inspect(|other| other.set_name(""));
         own[0].0.set_name(&kernel.code.symbol);
     }
-    module.strip_source_places();
+    if !settings.debug_info {
+        module.strip_source_places();
+    }
     machine.run_on_module(&module, "globaldce");
     module.verify()?;
     machine.run_on_module(&module, "always-inline,globaldce");
@@ -140,6 +146,9 @@ fn lower(
         }
     }
     machine.run_on_module(&module, "globaldce");
+    if settings.debug_info {
+        module.rebuild_line_table(|place| place);
+    }
     module.verify()?;
     Ok((module, kernels))
 }

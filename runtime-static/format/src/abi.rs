@@ -76,7 +76,13 @@ pub mod launch {
     pub const UNBOUNDED: usize = 8;
     /// In place of running, give the program's variables their first values.
     pub const INITIALISE: usize = 16;
+    /// Code that lists this needs a `usize` for each argument after the argument block: the bytes that
+    /// it points to, or [`super::UNKNOWN_SIZE`].
+    pub const SIZES: usize = 32;
 }
+
+/// See [`launch::SIZES`].
+pub const UNKNOWN_SIZE: usize = usize::MAX;
 
 /// The [`Context::version`] that this file describes. Later versions only add fields.
 pub const CONTEXT_VERSION: usize = 1;
@@ -91,6 +97,10 @@ pub struct Context {
     pub variables: *mut u8,
     /// The kernel's own part of scratch with its `local` arguments. Needed only for generic pointers.
     pub scratch_bytes: usize,
+    /// The argument block again. This and `fail` are needed only with [`launch::SIZES`].
+    pub args: *const u8,
+    /// Fails the launch, and formats the reason as `printf` would.
+    pub fail: Option<PrintfFn>,
 }
 
 /// `format` ends in a NUL, and `args` has `count` elements.

@@ -311,13 +311,13 @@ impl Values {
         let mut bound =
             Bound { scratch_bytes: code.scratch_bytes as usize, writable: 0, knows_extents: true, flags: 0 };
         for (arg, binding) in args.iter().zip(&self.bindings) {
-            let word = match *binding {
+            let (word, size) = match *binding {
                 Binding::Unset => return Err(Error::InvalidKernelArgs),
-                Binding::InBlock => continue,
+                Binding::InBlock => (None, 0),
                 Binding::Local(bytes) => {
                     let offset = bound.scratch_bytes;
                     bound.scratch_bytes += bytes.next_multiple_of(abi::SCRATCH_ALIGN);
-                    offset
+                    (Some(offset), bytes)
                 }
                 Binding::Memory(weak) => {
                     let memory = weak.upgrade_into(&mut command.memory).ok_or(Error::InvalidKernelArgs)?;
@@ -327,20 +327,24 @@ impl Values {
                         }
                         _ => memory.data.expose_provenance(),
                     };
+                    let size = memory.bytes;
                     bound.sort_last(arg, &mut command.memory);
-                    address
+                    (Some(address), size)
                 }
-                Binding::Pointer(..) if os::IS_BARE => continue,
+                Binding::Pointer(..) if os::IS_BARE => (None, 0),
                 Binding::Pointer(owner, flags) => {
                     match owner.and_then(|weak| weak.upgrade_into(&mut command.memory)) {
                         Some(_) => bound.sort_last(arg, &mut command.memory),
                         None => bound.knows_extents = false,
                     }
                     bound.flags |= flags;
-                    continue;
+                    (None, abi::UNKNOWN_SIZE)
                 }
             };
-            store(&mut command.arguments, arg, &word.to_ne_bytes());
+            word.inspect(|word| store(&mut command.arguments, arg, &word.to_ne_bytes()));
+            if code.launch_flags as usize & abi::launch::SIZES != 0 {
+                command.arguments.try_extend(&size.to_ne_bytes())?;
+            }
         }
         Ok(bound)
     }

@@ -42,8 +42,12 @@ impl Builder {
     pub fn before(instruction: Value) -> Self {
         let builder = Self::at_end(instruction.block());
         ffi!(LLVMPositionBuilderBefore(builder.0, instruction.0));
-        ffi!(LLVMSetCurrentDebugLocation2(builder.0, LLVMInstructionGetDebugLoc(instruction.0)));
+        builder.take_line_of(instruction);
         builder
+    }
+
+    pub fn take_line_of(&self, instruction: Value) {
+        ffi!(LLVMSetCurrentDebugLocation2(self.0, LLVMInstructionGetDebugLoc(instruction.0)));
     }
 
     /// Past the block's phis too, if the instruction is one.

@@ -15,6 +15,7 @@ macro_rules! ffi {
 mod builder;
 mod foreign;
 mod function;
+mod lines;
 mod machine;
 mod module;
 mod types;

@@ -38,6 +38,11 @@ impl Value {
         Self(ffi!(LLVMConstVector(constants.as_ptr() as *mut _, constants.len() as u32)))
     }
 
+    /// An array of the text's bytes and a NUL.
+    pub fn c_text(text: &str) -> Self {
+        Self(ffi!(LLVMConstStringInContext2(context(), text.as_ptr().cast(), text.len(), 0)))
+    }
+
     pub fn ty(self) -> Type {
         Type(ffi!(LLVMTypeOf(self.0)))
     }

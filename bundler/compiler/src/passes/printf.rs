@@ -1,9 +1,10 @@
-//! Turns each `printf` into a typed record for the launcher to format.
+//! Turns each `printf`, and each report of a failed check, into a typed record for the launcher to format.
 
 use std::mem::offset_of;
 
 use clbake_format::abi::{Context, PrintfArg, printf_kind};
 
+use crate::checked;
 use crate::item::{Input, Item};
 use crate::llvm::{Builder, Place, Type, Value};
 
@@ -21,9 +22,12 @@ pub fn kind_of(argument: Type) -> u8 {
 
 /// Says whether there was any.
 pub fn lower_printf(item: &Item) -> bool {
-    let calls: Vec<Value> =
-        item.function.instructions().into_iter().filter(|&call| is_printf(call)).collect();
-    for &call in &calls {
+    let service = |call: Value| match call.callee()?.name().as_str() {
+        checked::FAIL => Some((call, offset_of!(Context, fail))),
+        _ => is_printf(call).then_some((call, offset_of!(Context, printf))),
+    };
+    let calls: Vec<_> = item.function.instructions().into_iter().filter_map(service).collect();
+    for &(call, service) in &calls {
         let args: Vec<Value> = [item.param(Input::Context)].into_iter().chain(call.operands()).collect();
         let types: Vec<Type> = args.iter().map(|arg| arg.ty()).collect();
         // A function of its own keeps the record on the stack, whatever becomes of the caller's variables.
@@ -31,14 +35,15 @@ pub fn lower_printf(item: &Item) -> bool {
         printer.0.make_internal();
         printer.add_attribute(Place::Function, "noinline");
         let (builder, params) = (Builder::at_end(printer.add_block("")), printer.params());
-        builder.ret(Some(print(&builder, params[0], params[1], &params[2..])));
+        builder.ret(Some(print(&builder, params[0], service, params[1], &params[2..])));
         let replacement = Builder::before(call).call(printer, &args);
         call.replace_and_erase(replacement);
     }
     !calls.is_empty()
 }
 
-fn print(builder: &Builder, context: Value, format: Value, values: &[Value]) -> Value {
+/// `service` is the offset of a function in the context.
+fn print(builder: &Builder, context: Value, service: usize, format: Value, values: &[Value]) -> Value {
     let (layout, byte, pointer) = (builder.layout(), Type::int(8), Type::pointer(0));
     const _: () = assert!(
         offset_of!(PrintfArg, kind) == size_of::<usize>()
@@ -55,7 +60,7 @@ fn print(builder: &Builder, context: Value, format: Value, values: &[Value]) -> 
         let address = builder.element_address(record, records, &[layout.usize().constant(index)]);
         builder.store(builder.structure(&[slot, kind, bytes, lanes]), address);
     }
-    let callee = builder.load(pointer, builder.word(context, offset_of!(Context, printf)));
+    let callee = builder.load(pointer, builder.word(context, service));
     let args = [context, builder.in_space(format, 0), records, layout.usize().constant(values.len() as i64)];
     builder.call_pointer(Type::function(Type::int(32), &args.map(Value::ty)), callee, &args)
 }

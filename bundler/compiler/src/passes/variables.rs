@@ -6,7 +6,7 @@ use crate::llvm::{Builder, Function, Op, Value};
 use crate::scratch::Scratch;
 use crate::space;
 
-/// What the collectives use, which is not the program's own local memory.
+/// Starts the names of what collectives and checks use, which is not the program's own local memory.
 pub const GROUP_MEMORY: &str = "clbake.group_memory";
 
 /// Variables with their offsets in one block of memory.
@@ -30,7 +30,8 @@ impl Variables {
     pub fn add(&mut self, variable: Value, beside: Function, block: &mut Scratch, align: u32) {
         self.offsets.entry(variable).or_insert_with(|| {
             let bytes = beside.layout().size(variable.held_type());
-            self.bytes = self.bytes.saturating_add(if variable.name() == GROUP_MEMORY { 0 } else { bytes });
+            self.bytes =
+                self.bytes.saturating_add(if variable.name().starts_with(GROUP_MEMORY) { 0 } else { bytes });
             block.reserve(bytes, variable.align().max(align))
         });
     }

@@ -4,16 +4,19 @@ use clbake_kernel_lib::Library;
 
 use crate::llvm::{Builder, Module, Op, Type};
 use crate::passes::variables::GROUP_MEMORY;
-use crate::{Error, Target, space};
+use crate::{Error, SourceFiles, Target, space};
 
 const SAMPLER_CONSTRUCTOR: &str = "__translate_sampler_initializer";
 
-pub fn join(modules: &[&[u8]]) -> Result<Module, Error> {
-    let (first, rest) =
-        modules.split_first().ok_or_else(|| Error::Llvm("no module to compile".to_owned()))?;
-    let module = Module::from_bitcode(first)?;
-    for other in rest {
-        module.link(Module::from_bitcode(other)?).map_err(|error| {
+pub fn join(modules: &[&[u8]], files: &[SourceFiles]) -> Result<Module, Error> {
+    let mut modules = modules.iter().enumerate().map(|(index, bitcode)| {
+        let module = Module::from_bitcode(bitcode)?;
+        files.get(index).inspect(|files| module.rebuild_line_table(|place| files.rename(place)));
+        Ok(module)
+    });
+    let module = modules.next().ok_or_else(|| Error::Llvm("no module to compile".to_owned()))??;
+    for other in modules {
+        module.link(other?).map_err(|error| {
             Error::program(error.to_string(), "define each function and constant in one program only")
         })?;
     }

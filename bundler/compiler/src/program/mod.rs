@@ -31,7 +31,7 @@ pub fn prepare(
     target: &Target,
     settings: &Settings,
 ) -> Result<Program, Error> {
-    let module = link::join(modules)?;
+    let module = link::join(modules, &settings.source_files)?;
     globals::add_initialiser(&module);
     let kernels = module.definitions().into_iter().filter(|function| function.is_kernel());
     let signatures: Vec<Signature> = kernels.map(|kernel| signature::read(kernel, settings)).collect();

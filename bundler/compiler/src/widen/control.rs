@@ -52,6 +52,7 @@ impl Widener<'_> {
             self.builder.store(slot.held_type().zero(), slot);
         }
         for instruction in self.cfg.blocks[block].instructions() {
+            self.builder.take_line_of(instruction);
             match instruction.op() {
                 Some(Op::LLVMPHI) => self.receive(instruction),
                 Some(Op::LLVMBr | Op::LLVMRet) => self.leave(instruction),

@@ -14,7 +14,7 @@ pub(super) mod tiling;
 mod transfer;
 
 use core::ops::Range;
-use core::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use clbake_format::abi::{self, Geometry};
 use clbake_format::bundle::{self, Code};
@@ -135,16 +135,18 @@ impl Driver for Cpu {
 
 fn run_kernel(launch: &Launch, ticket: Ticket, unit_ps: u64, runner: &mut Runner) -> Result {
     let Launch { variables, scratch_bytes, .. } = *launch;
-    let context =
-        abi::Context { version: abi::CONTEXT_VERSION, printf: Some(printf::ENTRY), variables, scratch_bytes };
-    let fault = AtomicU32::new(abi::STATUS_OK);
+    let (version, args) = (abi::CONTEXT_VERSION, launch.arguments);
+    let (printf, fail) = (Some(printf::ENTRY), Some(printf::fail as _));
+    let services = abi::Context { version, printf, variables, scratch_bytes, args, fail };
+    let context = printf::Context { services, has_failed: AtomicBool::new(false) };
     let body = &|groups: Range<usize>, scratch| {
         // SAFETY: the arguments, the geometry and the scratch were made for this very function.
         let status = unsafe {
-            (launch.function)(launch.arguments, &launch.geometry, groups.start, groups.end, scratch, &context)
+            let context = (&raw const context).cast();
+            (launch.function)(args, &launch.geometry, groups.start, groups.end, scratch, context)
         };
         if status != abi::STATUS_OK {
-            fault.store(status, Relaxed);
+            context.has_failed.store(true, Relaxed);
         }
         if launch.geometry.flags & abi::launch::STREAMING != 0 {
             arch::finish_streaming();
@@ -159,7 +161,7 @@ fn run_kernel(launch: &Launch, ticket: Ticket, unit_ps: u64, runner: &mut Runner
     if launch.prints {
         os::flush_output();
     }
-    require(fault.into_inner() == abi::STATUS_OK, Error::OutOfResources)
+    require(!context.has_failed.into_inner(), Error::OutOfResources)
 }
 
 fn item_ps(launch: &Launch) -> &AtomicU32 {

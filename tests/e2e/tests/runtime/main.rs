@@ -1,5 +1,6 @@
 //! The runtime, tested through its C API.
 
+mod debugging;
 mod hardships;
 mod optional;
 

@@ -7,9 +7,10 @@ pub mod records;
 
 use alloc::vec::Vec;
 use core::ffi::CStr;
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use core::{ptr, slice};
 
-use clbake_format::abi::{Context, PrintfArg, PrintfFn, printf_kind};
+use clbake_format::abi::{self, PrintfArg, PrintfFn, printf_kind};
 use clbake_format::linked;
 
 use crate::fallible::TryGrow;
@@ -22,8 +23,32 @@ const MAX_FIELD: usize = 1 << 20;
 /// that the linker drops it from other images.
 pub const ENTRY: PrintfFn = if os::IS_BARE { print_through_bundle } else { print };
 
+/// What a launch's kernels are given.
+#[repr(C)]
+pub struct Context {
+    pub services: abi::Context,
+    pub has_failed: AtomicBool,
+}
+
+/// Only a launch's first failure is told.
+pub unsafe extern "C" fn fail(
+    context: *const abi::Context,
+    format: *const u8,
+    args: *const PrintfArg,
+    count: usize,
+) -> i32 {
+    // SAFETY: a kernel passes on the context that it was given, and the rest is as for `printf`.
+    unsafe {
+        match (*context.cast::<Context>()).has_failed.swap(true, Relaxed) {
+            true => 0,
+            false if os::IS_BARE => ENTRY(context, format, args, count),
+            false => formatted(format, args, count).map(|text| os::warn(&text)).map_or(-1, |()| 0),
+        }
+    }
+}
+
 unsafe extern "C" fn print_through_bundle(
-    context: *const Context,
+    context: *const abi::Context,
     format: *const u8,
     args: *const PrintfArg,
     count: usize,
@@ -36,11 +61,16 @@ unsafe extern "C" fn print_through_bundle(
 /// A call's text is written whole, or not at all.
 #[cfg_attr(target_os = "none", unsafe(export_name = "clbake_printf"))]
 unsafe extern "C" fn print(
-    _: *const Context,
+    _: *const abi::Context,
     format: *const u8,
     args: *const PrintfArg,
     count: usize,
 ) -> i32 {
+    // SAFETY: the arguments are the kernel's own.
+    if unsafe { formatted(format, args, count) }.is_some_and(|text| os::print(&text)) { 0 } else { -1 }
+}
+
+unsafe fn formatted(format: *const u8, args: *const PrintfArg, count: usize) -> Option<Vec<u8>> {
     // SAFETY: the kernel passes a C string and `count` arguments, each of which points at its lanes.
     let (format, mut args) = unsafe {
         let args = if count == 0 { &[] } else { slice::from_raw_parts(args, count) };
@@ -52,7 +82,7 @@ unsafe extern "C" fn print(
         (CStr::from_ptr(format.cast()).to_bytes(), args.iter().map(read))
     };
     let mut text = Text(Vec::new());
-    if text.format(format, &mut args).is_some() && os::print(&text.0) { 0 } else { -1 }
+    text.format(format, &mut args).map(|()| text.0)
 }
 
 struct Argument<'a> {
