@@ -36,7 +36,8 @@ test: lint rust-src $(PTXAS)/installed
 lint: test-tools rust-src $(PYTHON_TOOLS)/installed
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 examples/saxpy.rs examples/*/build.rs examples/firmware/embassy/build.rs \
-		examples/firmware/embassy/src/main.rs tests/fuzz/libfuzzer/targets/*.rs
+		examples/firmware/embassy/src/main.rs tests/fuzz/libfuzzer/targets/*.rs \
+		tests/interleavings/*/lib.rs
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	cargo clippy -p clbake-runtime --features export --locked -- -D warnings
 	cargo clippy -p clbake-runtime --all-features --locked -- -D warnings
@@ -71,6 +72,12 @@ samples: test-tools
 FUZZ_SECONDS = 600
 fuzz: test-tools
 	scripts/fuzz.sh $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+INTERLEAVINGS = --manifest-path tests/interleavings/Cargo.toml --target-dir target/interleavings
+test-interleavings: test-tools
+	cargo build --locked -p clbake
+	cargo clippy $(INTERLEAVINGS) --locked -p clbake-interleavings -p scheduled-core --no-deps -- -D warnings
+	tests/interleavings/run.sh $(TARGET_DIR)/debug/clbake
 
 test-valgrind: test-tools
 	@scripts/install.sh valgrind
