@@ -85,6 +85,8 @@ pub struct Isa {
     pub half_conversion: bool,
     /// Arithmetic on `half`.
     pub half_arithmetic: bool,
+    /// Blends go by every bit of a mask, and not by each lane's sign.
+    pub bit_select: bool,
     /// AArch64's `sdot` and `udot`.
     pub arm_dot_product: bool,
     /// The smallest element, in bits, that masked loads and stores take; 0 where there are none.

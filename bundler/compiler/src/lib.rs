@@ -131,10 +131,13 @@ fn lower(
         machine.run(function, &FINISH.replace("indvars,", counters));
         let isa = target.isa;
         if isa.vector_bits > 0 && !isa.mask_registers && Optimisation::WideMasks.is_on(settings) {
-            passes::masks::widen_masks(function, plan::register_lanes(isa));
+            passes::masks::widen_masks(function, isa);
             machine.run(function, "adce");
         }
         passes::vectors::pad_shuffled_triples(function);
+        if !isa.long_vectors {
+            passes::vectors::shift_for_long_products(function);
+        }
         if isa.incoherent_caches {
             passes::stale_lines::drop_stale_lines(function);
         }

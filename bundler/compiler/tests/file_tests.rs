@@ -30,6 +30,7 @@ fn target(isa: &str) -> Target {
     };
     let (cpu, isa) = match isa {
         "sse2" => ("x86-64", sse2),
+        "bit-select" => ("x86-64", Isa { bit_select: true, ..sse2 }),
         "avx2" => ("x86-64-v3", avx2),
         "avx512" => ("x86-64-v4", avx512),
         other => panic!("unknown ISA {other}"),

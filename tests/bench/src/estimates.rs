@@ -148,7 +148,8 @@ fn kernel_code(listing: &str) -> BTreeMap<u64, String> {
     let is_digest = |part: &str| part.len() == 16 && part.chars().all(|digit| digit.is_ascii_hexdigit());
     let is_kernel = |function: &&str| {
         let heading = function.lines().next().unwrap_or_default();
-        heading.trim_end_matches(">:").split('.').skip(1).any(is_digest)
+        let is_helper = ["<clbake.serial_loop", "__clbake_apart_"].iter().any(|name| heading.contains(name));
+        is_helper || heading.trim_end_matches(">:").split('.').skip(1).any(is_digest)
     };
     let instruction = |line: &str| {
         let (address, text) = line.trim_start().split_once(':')?;

@@ -8,8 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::analysis::cfg::reachable;
 use crate::idioms::{point_of_use, uses};
 use crate::llvm::{Builder, Function, Op, Type, Value};
+use crate::{Isa, plan};
 
-pub fn widen_masks(function: Function, register_lanes: u32) {
+pub fn widen_masks(function: Function, isa: Isa) {
+    let register_lanes = plan::register_lanes(isa);
     let is_mask = |value: Value| {
         value.ty().is_vector()
             && value.ty().int_bits() == 1
@@ -25,8 +27,8 @@ pub fn widen_masks(function: Function, register_lanes: u32) {
     let chosen = connected(masks.iter().copied().filter(travels), is_mask);
     let masks: Vec<Value> = masks.into_iter().filter(|mask| chosen.contains(mask)).collect();
     let readers: Vec<_> = masks.iter().map(|&mask| uses(mask)).collect();
-    let mut widener =
-        MaskWidener { piece: Type::int(32).vector(register_lanes), pieces: FxHashMap::default() };
+    let piece = Type::int(32).vector(register_lanes);
+    let mut widener = MaskWidener { piece, pieces: FxHashMap::default(), bit_select: isa.bit_select };
     for &mask in &masks {
         let pieces = widener.define(mask);
         widener.pieces.insert(mask, pieces);
@@ -77,6 +79,13 @@ fn connected(seeds: impl Iterator<Item = Value>, is_mask: impl Fn(Value) -> bool
 struct MaskWidener {
     piece: Type,
     pieces: FxHashMap<Value, Vec<Value>>,
+    bit_select: bool,
+}
+
+fn blend_bits(builder: &Builder, mask: Value, yes: Value, no: Value) -> Value {
+    let bits = |value| builder.bitcast(builder.freeze(value), mask.ty());
+    let blend = builder.or(builder.and(mask, bits(yes)), builder.and(builder.not(mask), bits(no)));
+    builder.bitcast(blend, yes.ty())
 }
 
 impl MaskWidener {
@@ -125,10 +134,7 @@ impl MaskWidener {
             &operands.iter().map(|operand| operand[piece]).collect::<Vec<_>>()[..],
         ) {
             (Some(op), &[left, right]) => builder.binary(op, left, right),
-            (_, &[test, yes, no]) if test.ty().is_vector() => builder.or(
-                builder.and(test, builder.freeze(yes)),
-                builder.and(builder.not(test), builder.freeze(no)),
-            ),
+            (_, &[test, yes, no]) if test.ty().is_vector() => blend_bits(&builder, test, yes, no),
             (_, &[test, yes, no]) => builder.select(test, yes, no),
             (_, only) => builder.freeze(only[0]),
         };
@@ -141,9 +147,9 @@ impl MaskWidener {
         let pieces = &self.pieces[&mask];
         if is_reduction(user) {
             for test in user.users().into_iter().filter(|test| test.is(Op::LLVMICmp) && test.is_equality()) {
-                let (op, extreme) = match test.operand(1).as_int() {
-                    Some(0) => (Op::LLVMOr, 0),
-                    Some(-1) => (Op::LLVMAnd, -1),
+                let (op, across_lanes, extreme) = match test.operand(1).as_int() {
+                    Some(0) => (Op::LLVMOr, "vector.reduce.umax", 0),
+                    Some(-1) => (Op::LLVMAnd, "vector.reduce.umin", -1),
                     _ => continue,
                 };
                 let folded = pieces
@@ -151,17 +157,20 @@ impl MaskWidener {
                     .copied()
                     .reduce(|all, piece| builder.binary(op, all, piece))
                     .expect("a mask has pieces");
-                let bits = builder.mask_bits(narrow(&folded));
+                let bits = match self.bit_select {
+                    true => builder.intrinsic(across_lanes, &[self.piece], &[folded]),
+                    false => builder.mask_bits(narrow(&folded)),
+                };
                 test.replace_uses(builder.compare_like(test, bits, bits.ty().constant(extreme)));
             }
         } else if user.is(Op::LLVMSelect) && operand == 0 && user.ty().int_bits() != 1 {
             let [yes, no] = [1, 2].map(|side| self.split(user.operand(side), &builder));
-            let blended: Vec<Value> = pieces
-                .iter()
-                .zip(yes)
-                .zip(no)
-                .map(|((test, yes), no)| builder.select(narrow(test), yes, no))
-                .collect();
+            let by_bits = self.bit_select && [Type::int(32), Type::float()].contains(&user.ty().scalar());
+            let blend = |((&test, yes), no)| match by_bits {
+                true => blend_bits(&builder, test, yes, no),
+                false => builder.select(narrow(&test), yes, no),
+            };
+            let blended: Vec<Value> = pieces.iter().zip(yes).zip(no).map(blend).collect();
             user.replace_uses(builder.concatenate(&blended));
         }
         user.set_operand(operand, builder.concatenate(&pieces.iter().map(narrow).collect::<Vec<_>>()));

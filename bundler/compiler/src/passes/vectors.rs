@@ -39,6 +39,25 @@ pub fn split_vectors(function: Function, cfg: &Cfg, register_bits: u32, machine:
     }
 }
 
+/// Multiplies 64-bit lanes by a sum of two powers of two with shifts, and so not one by one.
+pub fn shift_for_long_products(function: Function) {
+    for product in function.instructions() {
+        if !product.is(Op::LLVMMul) || !product.ty().is_vector() || product.ty().int_bits() != 64 {
+            continue;
+        }
+        let lanes = product.operand(1).constant_lanes().unwrap_or_default();
+        let factor = lanes.first().filter(|first| lanes.iter().all(|lane| lane == *first));
+        let Some(factor) = factor.and_then(|lane| lane.as_int()).filter(|factor| factor.count_ones() == 2)
+        else {
+            continue;
+        };
+        let builder = Builder::before(product);
+        let [low, high] = [factor.trailing_zeros(), 63 - factor.leading_zeros()]
+            .map(|bit| builder.binary(Op::LLVMShl, product.operand(0), product.ty().constant(bit.into())));
+        product.replace_and_erase(builder.add(low, high));
+    }
+}
+
 /// Gives shuffles of `long3` and `double3` operands of four lanes. LLVM 22 would pad them to six,
 /// a type on which its AVX-512 back end can crash.
 pub fn pad_shuffled_triples(function: Function) {
