@@ -17,7 +17,7 @@ export PATH := $(PATH):$(HOME)/.cargo/bin:$(CURDIR)/$(PTXAS)/nvidia/cuda_nvcc/bi
 
 .PHONY: bitstream test-fpga
 .PHONY: dist fuzz samples test-dist test-interleavings test-scaling test-valgrind
-.PHONY: bench conformance conformance-cts differential demo test lint test-packaging build-tools test-tools test-built-ins \
+.PHONY: bench conformance conformance-boards conformance-cts differential demo test lint test-packaging build-tools test-tools test-built-ins \
 	estimates rust-src test-gpu test-embassy
 
 demo: build-tools
@@ -141,6 +141,16 @@ bitstream: build-tools $(FPGA_TOOLS)/installed
 	rm -rf build/bitstream
 	PATH="$(CURDIR)/$(FPGA_TOOLS)/bin:$$PATH" $(TARGET_DIR)/debug/clbake rtl --device "$(DEVICE)" -o build/bitstream
 	PATH="$(CURDIR)/$(FPGA_TOOLS)/bin:$$PATH" scripts/bitstream.sh build/bitstream
+
+# The slice of piglit that `make test` runs, on Arm and RISC-V under QEMU.
+BOARDS = aarch64:arm64 armv7:armhf riscv64:riscv64
+conformance-boards: test-tools rust-src
+	cargo build --locked -p clbake -p clbake-conformance
+	set -e; for board in $(BOARDS); do \
+		scripts/foreign-piglit.sh $${board#*:} build/piglit-$${board#*:}; \
+		$(TARGET_DIR)/debug/clbake-conformance piglit --sample 40 --no-peer --timeout 300 \
+			--work build/conformance-boards --board $${board%:*} --root build/piglit-$${board#*:} $(CONFORMANCE); \
+	done
 
 # See docs/neon-estimates.md.
 estimates: test-tools rust-src

@@ -18,7 +18,7 @@ const PLACEMENT: u64 = cl::MEM_USE_HOST_PTR | cl::MEM_ALLOC_HOST_PTR | cl::MEM_C
 
 pub fn check_flags(flags: u64) -> Result {
     let at_most_one = |group: u64| (flags & group).count_ones() <= 1;
-    let is_valid = flags & !(KERNEL_ACCESS | HOST_ACCESS | PLACEMENT) == 0
+    let is_valid = flags & !(KERNEL_ACCESS | HOST_ACCESS | PLACEMENT | cl::MEM_KERNEL_READ_AND_WRITE) == 0
         && at_most_one(KERNEL_ACCESS)
         && at_most_one(HOST_ACCESS)
         && (flags & cl::MEM_USE_HOST_PTR == 0 || at_most_one(PLACEMENT));

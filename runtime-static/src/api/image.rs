@@ -203,7 +203,7 @@ pub extern "C" fn clGetSupportedImageFormats(
 ) -> Status {
     status(|| {
         let context = context.get()?;
-        check_flags(flags & !cl::MEM_KERNEL_READ_AND_WRITE)?;
+        check_flags(flags)?;
         Shape::from_object_type(object_type).ok_or(Error::InvalidValue)?;
         require(formats.is_null() || room > 0, Error::InvalidValue)?;
         let is_offered = context.devices.iter().any(|device| {

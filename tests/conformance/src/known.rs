@@ -21,6 +21,8 @@ pub struct Known {
 #[serde(deny_unknown_fields)]
 struct Entry {
     suite: String,
+    /// With none, the entry holds everywhere.
+    board: Option<String>,
     tests: Vec<String>,
     reason: String,
 }
@@ -31,8 +33,12 @@ fn reason<'k>(entries: &'k [Entry], suite: &Suite, name: &str) -> Option<&'k str
 }
 
 impl Known {
-    pub fn load() -> Result<Self> {
-        toml::from_str(include_str!("../known-failures.toml")).context(FILE)
+    pub fn load(board: Option<&str>) -> Result<Self> {
+        let mut known: Self = toml::from_str(include_str!("../known-failures.toml")).context(FILE)?;
+        for entries in [&mut known.fails, &mut known.skips, &mut known.varies] {
+            entries.retain(|entry| entry.board.is_none() || entry.board.as_deref() == board);
+        }
+        Ok(known)
     }
 
     pub fn varies(&self, suite: &Suite, test: &str) -> bool {
@@ -99,7 +105,7 @@ mod tests {
 
     #[test]
     fn every_entry_has_a_reason() {
-        let Known { fails, skips, varies } = Known::load().unwrap();
+        let Known { fails, skips, varies } = Known::load(None).unwrap();
         for entry in fails.iter().chain(&skips).chain(&varies) {
             assert!(!entry.reason.is_empty() && !entry.tests.is_empty(), "{}", entry.suite);
         }

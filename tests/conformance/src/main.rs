@@ -67,7 +67,7 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<()> {
-    let known = Known::load()?;
+    let known = Known::load(options.pipeline.board.map(|board| board.name))?;
     let work = std::path::absolute(&options.work)?;
     let (mut rows, mut surprises) = (Vec::new(), Vec::new());
     for mut suite in options.sources.suites(&options.suites)? {

@@ -1,11 +1,13 @@
 //! Record, bake, replay; and the same tests on PoCL.
 
+mod board;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
-use clbake_harness::{Baker, Peer, Runtime, output_of};
+use clbake_harness::{Baker, Board, Peer, Runtime, output_of};
 
 use crate::known::Known;
 use crate::phase::{Phase, Verdicts, remove_folder};
@@ -20,6 +22,12 @@ pub struct Pipeline {
     /// Record and bake for this device [default: the generic CPU, with all its instruction sets]
     #[arg(long)]
     device: Option<String>,
+    /// Run under QEMU for aarch64, armv7 or riscv64
+    #[arg(long, value_parser = board::parse_board, requires_all = ["root", "no_peer"])]
+    pub board: Option<Board>,
+    /// The suite's programs for that board, as scripts/foreign-piglit.sh unpacks them
+    #[arg(long, value_name = "DIR", requires = "board")]
+    root: Option<PathBuf>,
     /// Stop a test after this long
     #[arg(long, value_name = "SECONDS", default_value_t = 1800)]
     timeout: u64,
@@ -50,6 +58,9 @@ impl Pipeline {
         if suite.tests.is_empty() {
             return Ok(Verdicts::new());
         }
+        if let Some((board, root)) = self.board.zip(self.root.as_ref()) {
+            return self.run_on(board, root, suite, folder);
+        }
         let (recording, out) = (folder.join("recorded"), folder.join("out"));
         let baker = Baker::new(self.clbake.as_deref())?;
         let clbake = |action: &str, output: &Path| {
@@ -74,10 +85,7 @@ impl Pipeline {
         if fs::read_dir(recording.join("programs"))?.next().is_some() {
             build.arg("--recording").arg(&recording);
         } else {
-            // Tests that build nothing still need a platform.
-            let idle = folder.join("idle.cl");
-            fs::write(&idle, "kernel void idle(void) {}\n")?;
-            build.arg(idle);
+            build.arg(write_idle_program(folder)?);
         }
         output_of(build.arg("--icd").args(&self.build))?;
 
@@ -110,4 +118,11 @@ impl Pipeline {
             seconds_in_all: None,
         }
     }
+}
+
+/// Tests that build nothing still need a platform.
+fn write_idle_program(folder: &Path) -> Result<PathBuf> {
+    let idle = folder.join("idle.cl");
+    fs::write(&idle, "kernel void idle(void) {}\n")?;
+    Ok(idle)
 }
