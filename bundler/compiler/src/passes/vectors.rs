@@ -47,12 +47,8 @@ pub fn shift_for_long_products(function: Function) {
         }
         let lanes = product.operand(1).constant_lanes().unwrap_or_default();
         let factor = lanes.first().filter(|first| lanes.iter().all(|lane| lane == *first));
-<<<<<<< Updated upstream
         let Some(factor) = factor.and_then(|lane| lane.as_int()).filter(|factor| factor.count_ones() == 2)
         else {
-=======
-        let Some(factor) = factor.and_then(|lane| lane.as_int()).filter(|factor| factor.count_ones() == 2) else {
->>>>>>> Stashed changes
             continue;
         };
         let builder = Builder::before(product);
