@@ -114,7 +114,7 @@ impl Job<'_> {
 
     pub fn compile<'p>(&self, programs: &'p [Program], runtime: &Runtime) -> Result<Compiled<'p>> {
         let clang = Clang::find(self.cache, self.jobs.compile_seconds)?;
-        for device in self.devices {
+        for device in self.devices.iter().filter(|device| device.description.has_compiler()) {
             let Some(file) = &device.file else { continue };
             let checked =
                 device.variants.iter().try_for_each(|variant| clang.check_processor(&variant.target));

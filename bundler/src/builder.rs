@@ -239,7 +239,7 @@ impl Build {
     pub(crate) fn load_manifest(&self, read: &mut Vec<PathBuf>) -> Result<Manifest> {
         match &self.manifest {
             Some(path) => Manifest::load(path, read),
-            None if !self.names_inputs() => {
+            None if !self.names_inputs() && (Path::new(DEFAULT_MANIFEST).exists() || !self.has_built_in_kernels()?) => {
                 ensure!(
                     Path::new(DEFAULT_MANIFEST).exists(),
                     "there is no {DEFAULT_MANIFEST} here\n  help: name .cl files, a --manifest or a --recording"
@@ -248,6 +248,12 @@ impl Build {
             }
             None => Ok(Manifest::default()),
         }
+    }
+
+    /// Whether a bundle for the named devices is of use with no program.
+    fn has_built_in_kernels(&self) -> Result<bool> {
+        let described = self.platform.devices.iter().map(|name| Device::describe(name));
+        Ok(described.collect::<Result<Vec<_>>>()?.iter().any(|device| !device.kernels.is_empty()))
     }
 
     pub(crate) fn load_programs(&self, manifest: &Manifest, read: &mut Vec<PathBuf>) -> Result<Vec<Program>> {

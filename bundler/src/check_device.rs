@@ -46,6 +46,11 @@ impl CheckDevice {
         let target = Triple::parse(self.target.as_deref().unwrap_or(HOST))?;
         ensure!(!target.is_bare_metal(), "the test needs Linux\n  help: give a --target with `linux` in it");
         let mut device = Device::load(&self.device, Path::new(""), &mut Vec::new())?;
+        ensure!(
+            device.description.has_compiler(),
+            "`{}` has no compiler, and so cannot run the test's kernels",
+            device.name()
+        );
         check_fit(&device, &target)?;
         let cache = Cache::open(self.cache_dir.as_deref())?;
         device.equip(&cache)?;

@@ -97,7 +97,11 @@ pub fn compile_all(
                 local_sizes: local_sizes[&translated.id].iter().copied().collect(),
                 ..settings.clone()
             };
-            let variants = if translated.step.is_executable() { &device.variants[..] } else { &[] };
+            let variants = if translated.step.is_executable() && device.description.has_compiler() {
+                &device.variants[..]
+            } else {
+                &[]
+            };
             keys_by_device.push(unit.modules.as_deref().map(|modules| {
                 let mut keys = Vec::new();
                 for variant in variants {

@@ -7,6 +7,7 @@ use clbake_compiler::{AddressSpaces, Isa, Remote, Target};
 use serde::{Deserialize, Serialize};
 
 use crate::cache::Cache;
+use crate::driver::fixed::{self, Buffers, FixedKernel};
 use crate::driver::{self, DriverKeys, DriverParts, OneOrMore, backend};
 use crate::features::Optional;
 use crate::fpga::{Board, Overlay, Simulation, Toolkit};
@@ -120,6 +121,9 @@ pub struct Description {
     pub backend_folder: PathBuf,
     #[serde(skip_serializing)]
     pub backend_seconds: Option<u32>,
+    #[serde(rename = "kernel")]
+    pub kernels: Vec<FixedKernel>,
+    buffers: Option<Buffers>,
     // What these mean for a bundle is in its driver's settings and blobs.
     #[serde(skip_serializing)]
     pub overlay: Option<Overlay>,
@@ -250,6 +254,9 @@ impl Device {
     fn read_parts(&mut self, read: &mut Vec<PathBuf>) -> Result<()> {
         let Description { builtins, header, driver, .. } = &self.description;
         self.driver = driver.as_ref().map(|keys| keys.load(read)).transpose()?;
+        if let Some(driver) = self.driver.as_mut().filter(|_| !self.description.kernels.is_empty()) {
+            fixed::add_to(driver, &self.description.kernels, self.description.buffers);
+        }
         self.header = header.as_deref().map(input::read).transpose()?;
         read.extend(header.clone());
         for path in builtins.iter().flat_map(OneOrMore::as_slice) {
@@ -318,7 +325,14 @@ impl Device {
 
 impl Description {
     fn load(file: &TomlFile, read: &mut Vec<PathBuf>) -> Result<Self> {
-        let keys = merge_with_bases(file, read, 0)?;
+        let mut keys = merge_with_bases(file, read, 0)?;
+        if keys.contains_key("kernel") {
+            let driver = toml::Table::from_iter([("name".to_owned(), fixed::DRIVER.into())]);
+            keys.entry("driver").or_insert(driver.into());
+            if !keys.contains_key("triple") {
+                keys.entry("type").or_insert("custom".into());
+            }
+        }
         let states_images = keys.get("limits").is_some_and(|limits| limits.get("images").is_some());
         let states_type = keys.contains_key("type");
         let mut merged: Self = keys.try_into()?;
@@ -331,10 +345,17 @@ impl Description {
         Ok(merged)
     }
 
+    /// False for a device that has only the kernels that its file declares.
+    pub fn has_compiler(&self) -> bool {
+        self.kernels.is_empty() || !self.triple.is_empty()
+    }
+
     fn check(&self) -> Result<()> {
         for (key, value) in [("name", &self.name), ("triple", &self.triple), ("cpu", &self.cpu)] {
             ensure!(
-                !value.is_empty() || (key == "cpu" && self.backend.is_some()),
+                !value.is_empty()
+                    || (key == "cpu" && self.backend.is_some())
+                    || (key != "name" && !self.has_compiler()),
                 "the device has no `{key}`\n  help: give one, or a `base` that has one"
             );
         }
@@ -358,6 +379,17 @@ impl Description {
             self.work_items != Some(WorkItems::Vector) || bits > 0,
             "`work-items = \"vector\"` needs a vector unit\n  help: set `vector-bits` in `[isa]`, or choose \"loop\""
         );
+        fixed::check(&self.kernels, self.buffers, address_bits)?;
+        if self.driver.as_ref().is_some_and(|driver| driver.name == fixed::DRIVER) {
+            ensure!(
+                self.board.is_some(),
+                "a device with a `[[kernel]]` needs a `[board]`, or a `[driver]` of its own"
+            );
+            ensure!(
+                !self.has_compiler(),
+                "fixed-function hardware runs no code\n  help: leave out `triple`, or give a `[driver]`"
+            );
+        }
         self.check_remote()?;
         crate::fpga::check(self)
     }

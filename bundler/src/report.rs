@@ -18,13 +18,14 @@ const MOST_ERRORS: usize = 5;
 /// Fails if a program that must build did not. Otherwise gives the warnings, each once.
 pub fn check(programs: &[Translated], outcomes: &[Vec<Outcome>], devices: &[Device]) -> Result<Vec<String>> {
     let (mut errors, mut warnings) = (Vec::new(), Vec::new());
-    if programs.is_empty() {
+    if programs.is_empty() && devices.iter().all(|device| device.description.kernels.is_empty()) {
         warnings.push("warning: no program is listed, so every build will miss".to_owned());
     }
     for (translated, outcomes) in programs.iter().zip(outcomes) {
         let program = translated.program;
         for ((unit, outcome), device) in translated.units.iter().zip(outcomes).zip(devices) {
             match (outcome, &program.origin) {
+                _ if !device.description.has_compiler() => {}
                 (Ok(objects), origin) => {
                     if *origin == Origin::Listed && !unit.diagnostics.is_empty() {
                         warnings.push(with_file_names(program, &unit.diagnostics));

@@ -15,6 +15,7 @@ use crate::cache::digest_of;
 use crate::compile::{Object, Outcome};
 use crate::device::{Description, Device};
 use crate::driver::Blob;
+use crate::driver::fixed::LaidOut;
 use crate::includes::Header;
 use crate::report;
 use crate::translate::Translated;
@@ -74,7 +75,7 @@ pub fn lay_out<'a>(
         layout.entry(done, outcomes, logs, contents.devices, &device_digests)
     });
     let entries: Vec<_> = entries.collect();
-    let devices: Vec<_> = contents.devices.iter().map(DeviceText::new).collect();
+    let devices: Vec<_> = contents.devices.iter().map(DeviceText::new).collect::<Result<_>>()?;
     let devices: Vec<_> = devices.iter().map(|device| device.record(&mut layout)).collect();
 
     let Layout { mut writer, functions, objects, .. } = layout;
@@ -259,12 +260,14 @@ struct DeviceText<'a> {
     requires: Vec<String>,
     /// Each value with a final NUL.
     settings: Vec<(&'a str, String)>,
+    kernels: Vec<LaidOut<'a>>,
 }
 
 impl<'a> DeviceText<'a> {
-    fn new(device: &'a Device) -> Self {
+    fn new(device: &'a Device) -> Result<Self> {
         let requires = device.variants.iter().map(|variant| variant.requires.join(" ")).collect();
-        Self {
+        let Description { kernels, limits, .. } = &device.description;
+        Ok(Self {
             device,
             extensions: device.extensions().join(" "),
             c_features: device.c_features().join(" "),
@@ -272,7 +275,11 @@ impl<'a> DeviceText<'a> {
             settings: (device.driver.iter().flat_map(|driver| &driver.settings))
                 .map(|(key, value)| (&key[..], format!("{value}\0")))
                 .collect(),
-        }
+            kernels: kernels
+                .iter()
+                .map(|kernel| kernel.lay_out(limits.address_bits))
+                .collect::<Result<_>>()?,
+        })
     }
 
     fn driver_record(&self, layout: &mut Layout) -> Option<bundle::Driver<'_>> {
@@ -286,6 +293,11 @@ impl<'a> DeviceText<'a> {
             bytes: bytes.len() as u64,
             data: if *embed { bytes } else { &[] },
         });
+        let kernels: Vec<_> = self
+            .kernels
+            .iter()
+            .map(|kernel| kernel.record(limits.max_work_group_size, &mut layout.writer))
+            .collect();
         Some(bundle::Driver {
             name: &driver.name,
             table: layout.functions.len() as u32 - 1,
@@ -293,7 +305,7 @@ impl<'a> DeviceText<'a> {
             blobs: layout.writer.list(&blobs.collect::<Vec<_>>()),
             lockstep: if self.device.variants[0].target.has_threads() { limits.lockstep } else { 0 },
             time_limit_ms: limits.time_limit_ms,
-            built_in_kernels: List::default(),
+            built_in_kernels: layout.writer.list(&kernels),
         })
     }
 

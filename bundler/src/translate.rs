@@ -100,6 +100,10 @@ fn translate<'p>(
     with_request(program, |request| {
         let (mut headers, mut units) = (Vec::new(), Vec::new());
         for device in devices {
+            if !device.description.has_compiler() {
+                units.push(Unit { modules: Some(Vec::new()), diagnostics: String::new() });
+                continue;
+            }
             let (module, read) = clang.translate(source, &request.options, device)?;
             includes::merge(&mut headers, read, is_file);
             let bitcode =

@@ -180,7 +180,7 @@ static int launch(clbake_device *device, const clbake_launch *launch) {
     const uint64_t *groups = launch->num_groups, *size = launch->local_size;
     if (groups[0] > INT32_MAX || groups[1] > UINT16_MAX || groups[2] > UINT16_MAX || size[2] > 64) {
         device->report(device, "CUDA takes at most 2^31 - 1 by 65535 by 65535 work-groups, each at most 64 deep");
-        return CLBAKE_FAILED;
+        return CLBAKE_UNSUPPORTED;
     }
     struct gpu *gpu = enter(device);
     handle kernel;

@@ -85,10 +85,11 @@ static uint64_t find(const char *image, const char *name) {
 static int launch(clbake_device *device, const clbake_launch *launch) {
     struct state *state = device->state;
     struct machine *machine = &state->machine;
-    if (launch->block_bytes > STACKS - ARGUMENTS)
-        return fail(device, "the arguments are too large");
-    if (find(state->image, "__clbake_local_arguments") + launch->scratch_bytes > ARGUMENTS)
-        return fail(device, "the local arguments do not fit beside the program's local variables");
+    if (launch->block_bytes > STACKS - ARGUMENTS ||
+        find(state->image, "__clbake_local_arguments") + launch->scratch_bytes > ARGUMENTS) {
+        device->report(device, "the arguments do not fit");
+        return CLBAKE_UNSUPPORTED;
+    }
     write_memory(device, ARGUMENTS, launch->block, launch->block_bytes);
     machine->entry = find(state->image, launch->name);
     memcpy(machine->local_size, launch->local_size, sizeof machine->local_size);

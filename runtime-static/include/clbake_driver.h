@@ -23,7 +23,7 @@ enum {
     CLBAKE_RUNNING = 1,
     /* From allocate, load and launch: the runtime makes room, and calls again. */
     CLBAKE_NO_MEMORY = 2,
-    /* From an optional function: as if it were NULL. */
+    /* From an optional function: as if it were NULL. From launch: the kernel did not start. */
     CLBAKE_UNSUPPORTED = 3,
     /* The call failed or the kernel trapped. The device is idle, and its memory and code stand. */
     CLBAKE_FAILED = 4,

@@ -11,6 +11,7 @@ pub type Result<T = ()> = core::result::Result<T, Error>;
 pub enum Error {
     DeviceNotFound = -1,
     DeviceNotAvailable = -2,
+    CompilerNotAvailable = -3,
     MemObjectAllocationFailure = -4,
     OutOfResources = -5,
     OutOfHostMemory = -6,

@@ -1,6 +1,7 @@
 //! What a device file says of a device that has a driver, and of its back end.
 
 pub mod backend;
+pub mod fixed;
 pub mod object;
 
 use std::collections::BTreeMap;
@@ -16,7 +17,7 @@ use crate::input;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct DriverKeys {
-    name: String,
+    pub name: String,
     sources: Vec<PathBuf>,
     libraries: Vec<String>,
     settings: BTreeMap<String, String>,

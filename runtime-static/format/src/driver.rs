@@ -31,7 +31,7 @@ pub enum Fault {
     Running = 1,
     /// From `allocate`, `load` and `launch`: the runtime makes room, and calls again.
     NoMemory = 2,
-    /// An optional method is absent.
+    /// An optional method is absent. From `launch`: the kernel did not start.
     Unsupported = 3,
     /// The call failed or the kernel trapped. The device is idle, and its memory and code stand.
     Failed = 4,

@@ -17,6 +17,7 @@ pub mod miss;
 pub mod options;
 pub mod overlay;
 pub mod recording;
+pub mod registers;
 pub mod source;
 pub mod spirv;
 pub mod table;
@@ -32,6 +33,6 @@ pub const FILES: &[(&str, &str)] = {
     }
     files!(
         "abi" "bundle" "digest" "driver" "headers" "lib" "linked" "lookup" "miss" "options" "overlay"
-        "recording" "source" "spirv" "table" "token"
+        "recording" "registers" "source" "spirv" "table" "token"
     )
 };

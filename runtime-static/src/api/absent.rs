@@ -1,8 +1,7 @@
 //! The entry points of optional features that no device has, with the answers that the
 //! specification sets for that.
 
-use super::pointer::{In, Out};
-use super::program::chosen_devices;
+use super::pointer::Out;
 use super::{Status, code, create};
 use crate::core::context::Context;
 use crate::core::memory::Memory;
@@ -47,19 +46,6 @@ pub extern "C" fn clCreatePipe(
     error: Out<Status>,
 ) -> Handle<Memory> {
     create(error, || context.get().and(Err(Error::InvalidOperation)))
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn clCreateProgramWithBuiltInKernels(
-    context: Handle<Context>,
-    count: u32,
-    devices: In<Handle<Device>>,
-    _names: Unused,
-    error: Out<Status>,
-) -> Handle<Program> {
-    create(error, || {
-        chosen_devices(&context.get()?.devices, devices.items(count as usize)?).and(Err(Error::InvalidValue))
-    })
 }
 
 /// The extensions that the ICD loader has slots and symbols for.

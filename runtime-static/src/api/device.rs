@@ -6,10 +6,11 @@ use clbake_format::bundle::optional;
 use super::info::{Answer, version};
 use super::platform::{VERSION, profile};
 use super::pointer::Out;
+use super::program::kernel_names;
 use super::{Status, code, status};
 use crate::core::object::Handle;
 use crate::core::platform::{Device, Platform};
-use crate::core::queue;
+use crate::core::{built_in, queue};
 use crate::error::{Error, Result, require};
 use crate::{cl, os};
 
@@ -92,11 +93,8 @@ fn uint_answer(device: &Device, name: u32) -> Option<u32> {
         cl::DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT if device.has(optional::GENERIC_ADDRESS_SPACE) => {
             version(1, 0)
         }
-        cl::DEVICE_ENDIAN_LITTLE
-        | cl::DEVICE_COMPILER_AVAILABLE
-        | cl::DEVICE_LINKER_AVAILABLE
-        | cl::DEVICE_PREFERRED_INTEROP_USER_SYNC
-        | cl::DEVICE_REFERENCE_COUNT => 1,
+        cl::DEVICE_COMPILER_AVAILABLE | cl::DEVICE_LINKER_AVAILABLE => device.has_compiler().into(),
+        cl::DEVICE_ENDIAN_LITTLE | cl::DEVICE_PREFERRED_INTEROP_USER_SYNC | cl::DEVICE_REFERENCE_COUNT => 1,
         cl::DEVICE_ERROR_CORRECTION_SUPPORT
         | cl::DEVICE_PARTITION_MAX_SUB_DEVICES
         | cl::DEVICE_IMAGE_PITCH_ALIGNMENT
@@ -199,6 +197,13 @@ fn other_answer(device: &Device, name: u32, answer: &Answer) -> Result {
         cl::DEVICE_OPENCL_C_FEATURES => answer.versioned(info.c_features, version(3, 0)),
         cl::DEVICE_OPENCL_C_ALL_VERSIONS => {
             answer.versions_of("OpenCL C", [version(1, 0), version(1, 1), version(1, 2), version(3, 0)])
+        }
+        cl::DEVICE_BUILT_IN_KERNELS if cfg!(feature = "drivers") => {
+            answer.text_bytes(&kernel_names(built_in::kernels_of(device), b';')?)
+        }
+        cl::DEVICE_BUILT_IN_KERNELS_WITH_VERSION if cfg!(feature = "drivers") => {
+            let names = kernel_names(built_in::kernels_of(device), b' ')?;
+            answer.versioned(str::from_utf8(&names).unwrap_or_default(), version(1, 0))
         }
         cl::DEVICE_BUILT_IN_KERNELS | cl::DEVICE_IL_VERSION => answer.text(""),
         cl::DEVICE_BUILT_IN_KERNELS_WITH_VERSION

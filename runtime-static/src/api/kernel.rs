@@ -38,16 +38,16 @@ pub extern "C" fn clCreateKernelsInProgram(
         let (_attachment, _) = Attachment::new(&program)?;
         let listed = program.kernels()?;
         if !kernels.is_null() {
-            require(listed.len() <= room as usize, Error::InvalidValue)?;
+            require(listed.clone().count() <= room as usize, Error::InvalidValue)?;
             let made = listed
-                .iter()
+                .clone()
                 .enumerate()
                 .map(|(place, info)| Kernel::new(&program, info.name.as_bytes(), place));
             for (place, kernel) in collect(made)?.into_iter().enumerate() {
                 kernels.set_at(place, kernel.into_handle());
             }
         }
-        count.set(listed.len() as u32);
+        count.set(listed.count() as u32);
         Ok(())
     })
 }

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use clbake_format::bundle::Step;
+use clbake_format::bundle::{Kernel, Step};
 use clbake_format::source;
 use clbake_format::token::Token;
 
@@ -14,7 +14,7 @@ use crate::core::context::Context;
 use crate::core::lookup;
 use crate::core::object::{Handle, Notify, Ref, UserData};
 use crate::core::platform::Device;
-use crate::core::program::{Origin, Program, Source};
+use crate::core::program::{Build, Origin, Program, Source};
 use crate::error::{Error, Result, require};
 use crate::fallible::{TryGrow, collect};
 
@@ -76,6 +76,26 @@ pub extern "C" fn clCreateProgramWithBinary(
             result = result.and(outcome);
         }
         result.and_then(|()| Program::new(context, devices, Origin::Binaries(loaded)))
+    })
+}
+
+#[unsafe(no_mangle)]
+#[cfg_attr(not(feature = "drivers"), expect(unused_variables))]
+pub extern "C" fn clCreateProgramWithBuiltInKernels(
+    context: Handle<Context>,
+    count: u32,
+    devices: DeviceList,
+    names: In<u8>,
+    error: Out<Status>,
+) -> Handle<Program> {
+    create(error, || {
+        let context = context.get()?;
+        let devices = chosen_devices(&context.devices, devices.items(count as usize)?)?;
+        #[cfg(feature = "drivers")]
+        if let Some(names) = names.text() {
+            return Program::built_in(context, devices, names);
+        }
+        Err(Error::InvalidValue)
     })
 }
 
@@ -193,7 +213,9 @@ pub extern "C" fn clLinkProgram(
 
 /// The binary for each device, where there is one.
 fn tokens(program: &Program) -> Result<Vec<Option<Token>>> {
-    program.read_builds(|builds| collect(builds.iter().map(|build| Ok(build.found.map(|found| found.token)))))
+    let token =
+        |build: &Build| build.found.filter(|_| program.built_in_names().is_none()).map(|found| found.token);
+    program.read_builds(|builds| collect(builds.iter().map(|build| Ok(token(build)))))
 }
 
 fn write_binaries(program: &Program, answer: &Answer) -> Result {
@@ -206,11 +228,12 @@ fn write_binaries(program: &Program, answer: &Answer) -> Result {
     Ok(())
 }
 
-fn kernel_names(program: &Program) -> Result<Vec<u8>> {
+/// With `separator` between them.
+pub fn kernel_names(kernels: impl Iterator<Item = Kernel<'static>>, separator: u8) -> Result<Vec<u8>> {
     let mut names = Vec::new();
-    for kernel in program.kernels()?.iter() {
+    for kernel in kernels {
         names.try_extend(kernel.name.as_bytes())?;
-        names.try_push(b';')?;
+        names.try_push(separator)?;
     }
     names.pop();
     Ok(names)
@@ -236,8 +259,8 @@ pub extern "C" fn clGetProgramInfo(
             cl::PROGRAM_BINARY_SIZES => answer
                 .list(&collect(tokens(&program)?.iter().map(|token| Ok(token.map_or(0, |_| Token::BYTES))))?),
             cl::PROGRAM_BINARIES => write_binaries(&program, &answer),
-            cl::PROGRAM_NUM_KERNELS => answer.size(program.kernels()?.len()),
-            cl::PROGRAM_KERNEL_NAMES => answer.text_bytes(&kernel_names(&program)?),
+            cl::PROGRAM_NUM_KERNELS => answer.size(program.kernels()?.count()),
+            cl::PROGRAM_KERNEL_NAMES => answer.text_bytes(&kernel_names(program.kernels()?, b';')?),
             cl::PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | cl::PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {
                 answer.boolean(false)
             }

@@ -121,7 +121,12 @@ impl Kernel {
     pub fn new(program: &Ref<Program>, name: &[u8], place: usize) -> Result<Ref<Self>> {
         let (attachment, found) = Attachment::new(program)?;
         let named = |found: &Found| find_kernel(found, name, place);
-        let info = found.iter().flatten().find_map(named).ok_or(Error::InvalidKernelName)?;
+        let info = found
+            .iter()
+            .flatten()
+            .find_map(named)
+            .filter(|info| program.offers(info.name))
+            .ok_or(Error::InvalidKernelName)?;
         // Values are kept in the CPU's layout if there is one, so that its launches only copy them.
         #[cfg(feature = "drivers")]
         let info = (found.iter().zip(&program.devices).filter(|(_, device)| device.station.is_none()))

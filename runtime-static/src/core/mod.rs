@@ -1,5 +1,6 @@
 //! OpenCL's objects and what they do. Arguments reach this layer already checked.
 
+pub mod built_in;
 pub mod command;
 pub mod context;
 pub mod event;

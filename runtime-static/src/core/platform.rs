@@ -86,6 +86,11 @@ impl Device {
         cfg!(feature = "drivers").then(|| self.info.driver.get(0)).flatten()
     }
 
+    /// False for one that has only built-in kernels.
+    pub fn has_compiler(&self) -> bool {
+        !(cfg!(feature = "drivers") && self.info.triple.is_empty())
+    }
+
     /// How many hardware threads run in step, or 0 where one thread runs a whole group.
     pub fn lockstep(&self) -> u32 {
         self.driver_record().map_or(0, |record| record.lockstep)

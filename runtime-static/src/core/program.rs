@@ -6,9 +6,9 @@ use core::slice;
 use clbake_format::headers::HeaderProgram;
 use clbake_format::lookup::Request;
 use clbake_format::options::{OptionError, Options};
-use clbake_format::table::List;
 use clbake_format::{bundle, spirv};
 
+use super::built_in;
 use super::context::Context;
 use super::lookup::{self, Found, Outcome};
 use super::object::{Ref, object};
@@ -33,6 +33,9 @@ pub enum Origin {
     /// One for each device.
     Binaries(Vec<Found>),
     Link,
+    /// The names of its kernels, as the application listed them.
+    #[cfg(feature = "drivers")]
+    BuiltIn(Vec<u8>),
 }
 
 pub struct Source {
@@ -114,6 +117,35 @@ impl Program {
         Ref::new(Self { context, devices, origin, state })
     }
 
+    /// A program of kernels that are part of its devices, which needs no build.
+    #[cfg(feature = "drivers")]
+    pub fn built_in(context: Ref<Context>, devices: Vec<Ref<Device>>, names: &[u8]) -> Result<Ref<Self>> {
+        let program = Self::new(context, devices, Origin::BuiltIn(copy_of(names)?))?;
+        for (index, device) in program.devices.iter().enumerate() {
+            if let found @ Some(_) = built_in::find(device, names)? {
+                program.state.with(|state| {
+                    (state.builds[index].status, state.builds[index].found) = (cl::BUILD_SUCCESS, found)
+                });
+            }
+        }
+        require(program.kernels().is_ok(), Error::InvalidValue)?;
+        Ok(program)
+    }
+
+    /// None unless it is made of built-in kernels.
+    pub fn built_in_names(&self) -> Option<&[u8]> {
+        #[cfg(feature = "drivers")]
+        if let Origin::BuiltIn(names) = &self.origin {
+            return Some(names);
+        }
+        None
+    }
+
+    /// Whether a kernel of its executable is part of the program.
+    pub fn offers(&self, name: &str) -> bool {
+        self.built_in_names().is_none_or(|list| built_in::names(list).any(|listed| listed == name.as_bytes()))
+    }
+
     pub fn source(&self) -> Option<&[u8]> {
         if let Origin::Source(Source { text, specialised: None, .. }) = &self.origin {
             Some(text)
@@ -155,9 +187,13 @@ impl Program {
     }
 
     /// The kernels of the first executable.
-    pub fn kernels(&self) -> Result<List<'static, bundle::Kernel<'static>>> {
+    pub fn kernels(&self) -> Result<impl Iterator<Item = bundle::Kernel<'static>> + Clone> {
         let first = self.read_builds(|builds| builds.iter().find_map(Build::executable));
-        first.map(|found| found.kernels).ok_or(Error::InvalidProgramExecutable)
+        Ok(first
+            .ok_or(Error::InvalidProgramExecutable)?
+            .kernels
+            .iter()
+            .filter(|kernel| self.offers(kernel.name)))
     }
 
     /// Counts a new kernel, and returns the executable for each device, if any has one.
@@ -188,6 +224,9 @@ impl Program {
             Origin::Binaries(binaries) if os::IS_BARE => self.adopt_binaries(binaries, devices),
             Origin::Binaries(binaries) => self.build_binaries(binaries, devices, options.unwrap_or_default()),
             Origin::Link => Err(Error::InvalidOperation),
+            // Programs that were written for PoCL build these too.
+            #[cfg(feature = "drivers")]
+            Origin::BuiltIn(_) => Ok(()),
         }
     }
 
@@ -274,6 +313,7 @@ impl Program {
         failures: &Failures,
         attempt: &Attempt<'a>,
     ) -> Result {
+        require(self.devices[index].has_compiler(), Error::CompilerNotAvailable)?;
         let refusal = |log| (Outcome { found: None, log }, failures.options);
         let (Outcome { mut found, log }, failure) =
             match str::from_utf8(options).map(|text| attempt(index, text)) {

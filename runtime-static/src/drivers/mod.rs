@@ -2,3 +2,4 @@
 
 mod almaif;
 mod board;
+mod registers;

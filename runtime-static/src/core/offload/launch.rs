@@ -116,6 +116,10 @@ impl Launch {
                 tell("did not start, for want of memory on the device");
                 return Err(Fault::NoMemory);
             }
+            Err(Fault::Unsupported) => {
+                tell("did not start");
+                return Err(Fault::Failed);
+            }
             Err(fault) => {
                 tell("failed");
                 written.try_for_each(|used| used.give_to(NOBODY))?;

@@ -1,7 +1,6 @@
 //! The driver for designs that speak AlmaIF version 3 with clbake's extension, as the overlay does.
 
 mod code;
-mod memory;
 
 use alloc::vec::Vec;
 use core::ffi::CStr;
@@ -12,7 +11,7 @@ use clbake_format::driver::{ALIGN, Device, Driver, Fault, Launch, Result, Table}
 use clbake_format::overlay::*;
 
 use self::code::{CodeMemory, Image};
-use super::board::Board;
+use super::board::{Board, memory};
 use crate::fallible::TryGrow;
 use crate::os::now_ns;
 

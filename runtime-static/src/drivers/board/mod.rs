@@ -5,6 +5,7 @@
 mod exported;
 mod frames;
 mod loader;
+pub mod memory;
 mod serial;
 mod uio;
 

@@ -2,6 +2,7 @@
 
 mod back_ends;
 mod bad_input;
+mod fixed_function;
 mod self_test;
 
 use clbake_e2e::{Run, Sandbox, assert_contains, repository};

@@ -2,7 +2,7 @@
 
 use clbake_format::driver::Result;
 
-use crate::drivers::board::Board;
+use super::Board;
 
 const PART_WORDS: usize = 256;
 
