@@ -78,7 +78,7 @@ static struct gpu *enter(clbake_device *device) {
 static int leave(clbake_device *device, const char *doing, int error) {
     struct gpu *gpu = device->state;
     int status = error == 0 ? CLBAKE_OK : error == OUT_OF_MEMORY ? CLBAKE_NO_MEMORY : fail(device, doing, error);
-    /* After a kernel's fault, every call fails until the context is destroyed. */
+    /* After a kernel's fault, every call of the process fails, and CUDA offers no way back. */
     if (status == CLBAKE_FAILED && cuStreamQuery(gpu->transfers) != 0)
         status = CLBAKE_LOST;
     handle context;

@@ -9,10 +9,10 @@ use crate::Options;
 use crate::kernels::{FULL, QUICK, confirmed};
 use crate::table::{Table, duration, times};
 
-/// Devices with drivers have no images.
-pub fn without_images(cases: Vec<Case>) -> Result<Vec<Case>> {
+/// Devices with drivers have OpenCL C 1.2, with no images.
+pub fn within_reach(cases: Vec<Case>) -> Result<Vec<Case>> {
     let mut kept = Vec::new();
-    for case in cases {
+    for case in cases.into_iter().filter(|case| !case.options.contains("-cl-std=CL3.0")) {
         let is_image =
             |argument: &Argument| matches!(argument, Argument::Array(array) if array.channels.is_some());
         if !std::fs::read_to_string(&case.source)?.contains("image")

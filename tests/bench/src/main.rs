@@ -148,8 +148,7 @@ fn main() -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     if let Some(theirs) = &options.against {
-        return against::compare(&options, &against::without_images(cases)?, theirs)
-            .and(Ok(ExitCode::SUCCESS));
+        return against::compare(&options, &against::within_reach(cases)?, theirs).and(Ok(ExitCode::SUCCESS));
     }
     if options.estimates {
         let text = estimates::report(&options.baker()?, &cases, &options.folder("estimates")?)?;

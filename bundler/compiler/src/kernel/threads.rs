@@ -10,11 +10,14 @@ use crate::item::{Input, Item};
 use crate::llvm::{Builder, Function, Place, Type, Value};
 use crate::passes::private_arrays;
 use crate::passes::variables::Variables;
+use crate::program::range_guards::has_range_guard;
 use crate::scratch::Scratch;
 use crate::{ArgKind, Code, Error, Kernel, Signature, space, wrap};
 
 /// An array that the back end or the driver must place. `local` arguments are offsets into it.
 const LOCAL_ARGUMENTS: &str = "__clbake_local_arguments";
+
+const USUAL_GROUP_SIZE: u32 = 256;
 
 impl KernelCompiler<'_> {
     /// The entry takes one struct by value: the arguments, and then the geometry.
@@ -28,15 +31,18 @@ impl KernelCompiler<'_> {
         let private_bytes = private_arrays::private_bytes(item.function);
         self.check_limits(&signature, local_bytes, private_bytes)?;
         buffers::note_unwritten(&item, &mut signature);
+        let max_work_group_size = self.max_group_size(&signature, 0);
+        let has_local_arguments = signature.args.iter().any(|arg| arg.kind == ArgKind::Local);
+        let is_free = has_range_guard(self.kernel) && local_bytes == 0 && !has_local_arguments;
         let code = Code {
             variable_bytes: 0,
             symbol: format!("{}{}", signature.name, self.settings.symbol_suffix),
             scratch_bytes: 0,
             local_memory_bytes: local_bytes,
             private_memory_bytes: private_bytes,
-            max_work_group_size: self.max_group_size(&signature, 0),
+            max_work_group_size,
             gang: [lockstep, 1, 1],
-            free_tile: None,
+            free_tile: is_free.then_some([max_work_group_size.min(USUAL_GROUP_SIZE), 1, 1]),
             launch_flags: 0,
             prints: false,
             scalar_reason: None,

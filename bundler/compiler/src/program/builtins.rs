@@ -4,9 +4,9 @@ use crate::llvm::{Builder, Module, Type};
 use crate::passes::BARRIER;
 use crate::{Error, Settings, Target};
 
-const GLOBAL_ID: &str = "__clbake_global_id";
+pub const GLOBAL_ID: &str = "__clbake_global_id";
 /// What only the hardware can do, where it runs the work-items.
-const OF_HARDWARE: [&str; 3] = ["__clbake_local_id", "__clbake_group_id", BARRIER];
+pub const OF_HARDWARE: [&str; 3] = ["__clbake_local_id", "__clbake_group_id", BARRIER];
 
 /// kernel-lib's fences leave out local memory, as one thread runs a whole group there.
 const FENCES: &str = "

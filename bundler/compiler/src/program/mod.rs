@@ -10,6 +10,7 @@ mod layout;
 mod link;
 pub mod object;
 mod pin;
+pub mod range_guards;
 mod signature;
 mod translated;
 
@@ -58,6 +59,9 @@ pub fn prepare(
     link::add_group_memory(&module, target);
     layout::pin_layout(&module, machine);
     machine.adopt(&module);
+    for signature in signatures.iter().filter(|_| target.has_threads()) {
+        module.function(&signature.name).inspect(|&kernel| range_guards::add_range_guard(&module, kernel));
+    }
     inline::inline_all(&module, machine)?;
     generic::infer_spaces(&module, machine)?;
     module.definitions().into_iter().for_each(contract::fuse);

@@ -270,7 +270,10 @@ impl Driver for Accelerator {
     fn plan(&self, code: &Code, local: Option<[usize; 3]>, _: usize, geometry: &mut Geometry) {
         let units =
             if self.info.compute_units == 0 { self.compute_units() } else { self.info.compute_units as _ };
-        geometry.local_size = tiling::choose(code, geometry.global_size, local, units);
+        // Hardware threads keep the application's own groups, which may be tuned for them.
+        let kept = local.filter(|_| self.record.lockstep != 0);
+        geometry.local_size =
+            kept.unwrap_or_else(|| tiling::choose(code, geometry.global_size, local, units));
         geometry.num_groups = tiling::group_counts(geometry.global_size, geometry.local_size);
     }
 

@@ -21,6 +21,12 @@ fn the_example_runs_on_its_rtl_alone_and_beside_the_cpu() {
     without_block.env("CLBAKE_SYS_ROOT", sandbox.path("sys")).env("CLBAKE_DEV_ROOT", sandbox.path("dev"));
     without_block.fails_saying(&["not listed"]);
 
+    // Any driver can reach a block in the same way.
+    sandbox.write("own.toml", block_text() + "[driver]\nname = 'own'\nsources = ['own.c']");
+    sandbox.write("own.c", include_str!("own_transport.c")).bake(&["--device", "own.toml"]);
+    sandbox.cc(&[&path_of("examples/fixed-function/main.c"), "out/libkernels.a"]);
+    assert_eq!(simulated().stdout, "500 of 500 results are right\n");
+
     sandbox.write("two.toml", block_text() + "[[kernel]]\nname = 'again'");
     sandbox.write("kernels.cl", include_str!("kernels.cl"));
     let baked =

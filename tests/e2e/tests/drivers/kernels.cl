@@ -17,3 +17,5 @@ kernel void spin(volatile global int *flag) {
 kernel void chatter(constant char *text) {
     printf("%03d %s|%-6.2s|%c %#lx %v3hlf\n", (int)get_global_id(0), "literal", text, text[1], 1ul << 40, (float3)(1, 2, 3));
 }
+
+kernel void sizes(global int *out) { out[get_global_id(0)] = get_local_size(0); }

@@ -11,7 +11,7 @@ clbake_driver __wrap_clbake_driver_toy;
 #define real __real_clbake_driver_toy
 #define spy __wrap_clbake_driver_toy
 
-static atomic_long written, fetched, loads, opens, closes, waits;
+static atomic_long written, fetched, loads, opens, closes, waits, last_group_size;
 /* What the next call of a function returns in place of the driver. */
 static atomic_int next_probe, next_open, next_wait, next_read, next_write;
 /* While it is set, no launch ends. */
@@ -44,6 +44,10 @@ static int spy_load(clbake_device *own, const void *image, size_t bytes, uint64_
     loads += status == CLBAKE_OK;
     return status;
 }
+static int spy_launch(clbake_device *own, const clbake_launch *launch) {
+    last_group_size = launch->local_size[0];
+    return real.launch(own, launch);
+}
 static int spy_wait(clbake_device *own, uint64_t timeout_ns, uint64_t *busy_ns) {
     waits++;
     return is_held ? (usleep(timeout_ns / 1000), CLBAKE_RUNNING) : UNLESS(next_wait, real.wait(own, timeout_ns, busy_ns));
@@ -52,7 +56,7 @@ static int spy_wait(clbake_device *own, uint64_t timeout_ns, uint64_t *busy_ns) 
 __attribute__((constructor)) static void stand_between(void) {
     spy = real;
     spy.probe = spy_probe, spy.open = spy_open, spy.close = spy_close, spy.write = spy_write;
-    spy.read = spy_read, spy.load = spy_load, spy.wait = spy_wait;
+    spy.read = spy_read, spy.load = spy_load, spy.launch = spy_launch, spy.wait = spy_wait;
 }
 
 enum { ITEMS = 256, BYTES = 4 * ITEMS };
@@ -153,6 +157,23 @@ BARE_CASE(bytes_move_only_where_they_are_stale) {
     MOVED(0, 0);
     EQUAL(51, at(a, 2));
     EQUAL(9, at(a, 3));
+}
+
+BARE_CASE(threads_past_a_prime_range_do_nothing) {
+    open_both(0);
+    cl_mem data = counting(BYTES);
+    OK(clEnqueueNDRangeKernel(toy, adder(data, 1000), 1, SIZES(3), SIZES(241), NULL, NO_EVENTS));
+    OK(clFinish(toy));
+    EQUAL(64, last_group_size);
+    for (int i = 0; i < ITEMS; i++)
+        EQUAL(i + (i >= 3 && i < 244 ? 1000 : 0), at(data, i));
+    OK(clEnqueueNDRangeKernel(toy, adder(data, 1), 1, NULL, SIZES(21), SIZES(7), NO_EVENTS));
+    OK(clFinish(toy));
+    EQUAL(7, last_group_size);
+    cl_kernel sizes = new_kernel("sizes");
+    ARG(sizes, 0, data);
+    OK(outcome(start(toy, sizes, 241, NULL)));
+    EQUAL(1, at(data, 240));
 }
 
 BARE_CASE(maps_and_migrations_move_bytes) {
