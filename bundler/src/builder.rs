@@ -239,7 +239,9 @@ impl Build {
     pub(crate) fn load_manifest(&self, read: &mut Vec<PathBuf>) -> Result<Manifest> {
         match &self.manifest {
             Some(path) => Manifest::load(path, read),
-            None if !self.names_inputs() && (Path::new(DEFAULT_MANIFEST).exists() || !self.has_built_in_kernels()?) => {
+            None if !self.names_inputs()
+                && (Path::new(DEFAULT_MANIFEST).exists() || !self.has_built_in_kernels()?) =>
+            {
                 ensure!(
                     Path::new(DEFAULT_MANIFEST).exists(),
                     "there is no {DEFAULT_MANIFEST} here\n  help: name .cl files, a --manifest or a --recording"
