@@ -134,7 +134,7 @@ pub(crate) fn exit_code(status: ExitStatus) -> ExitCode {
 fn list_devices() -> Result<String> {
     let line = |Device { description, .. }: &Device| {
         let (name, kind) = (&description.name, description.device_type.name());
-        format!("{name:12}{kind:12}{:26}{}\n", description.triple, description.description)
+        format!("{name:12}{kind:12}{:31}{}\n", description.triple, description.description)
     };
     Ok(Device::built_in()?.iter().map(line).collect())
 }

@@ -16,6 +16,7 @@ pub mod lookup;
 pub mod miss;
 pub mod options;
 pub mod overlay;
+pub mod processor;
 pub mod recording;
 pub mod registers;
 pub mod source;
@@ -32,7 +33,11 @@ pub const FILES: &[(&str, &str)] = {
         ($($name:literal)*) => { &[$((concat!("src/", $name, ".rs"), include_str!(concat!($name, ".rs")))),*] };
     }
     files!(
-        "abi" "bundle" "digest" "driver" "headers" "lib" "linked" "lookup" "miss" "options" "overlay"
-        "recording" "registers" "source" "spirv" "table" "token"
-    )
+            "abi" "bundle" "digest" "driver" "headers" "lib" "linked" "lookup" "miss" "options" "overlay"
+    <<<<<<< Updated upstream
+            "recording" "registers" "source" "spirv" "table" "token"
+    =======
+            "processor" "recording" "source" "spirv" "table" "token"
+    >>>>>>> Stashed changes
+        )
 };

@@ -90,7 +90,8 @@ fn a_bad_manifest_is_named_with_its_line() {
 fn a_bad_device_file_is_named() {
     let sandbox = sandbox();
     sandbox.write("double.cl", "kernel void k(global double *p) { *p += 1; }");
-    let cases: [(&str, &[&str]); 9] = [
+    let cases: [(&str, &[&str]); 10] = [
+        ("base = \"x86-64-v3\"\nrequires = [\"avx-2\"]", &["`avx-2`", "`avx2`", "mine.toml"]),
         ("base = \"x86-64-v3\"\ncpu = \"znver4\"", &["`requires` of `x86-64-v3`", "mine.toml"]),
         ("base = \"x86-64\"\nfeatures = [\"+foo\"]\nrequires = []", &["unknown feature '+foo'", "mine.toml"]),
         (

@@ -2,20 +2,7 @@
 
 use core::arch::{asm, naked_asm};
 
-/// Linux's names for the bits of `AT_HWCAP`.
-pub const FEATURES: &[(&str, u8)] = &[
-    ("fp", 0),
-    ("asimd", 1),
-    ("crc32", 7),
-    ("atomics", 8),
-    ("fphp", 9),
-    ("asimdhp", 10),
-    ("asimdrdm", 12),
-    ("lrcpc", 15),
-    ("asimddp", 20),
-    ("sve", 22),
-    ("ilrcpc", 26),
-];
+pub use clbake_format::processor::AARCH64 as FEATURES;
 
 /// The control and status registers.
 pub struct FloatMode(u64, u64);

@@ -2,10 +2,8 @@
 
 use core::arch::asm;
 
-/// Linux's names for the bits of `AT_HWCAP`.
 #[cfg(target_os = "linux")]
-pub const FEATURES: &[(&str, u8)] =
-    &[("neon", 12), ("vfpv3", 13), ("vfpv4", 16), ("idiva", 17), ("vfpd32", 19)];
+pub use clbake_format::processor::ARMV7 as FEATURES;
 
 /// FPSCR.
 pub struct FloatMode(u32);

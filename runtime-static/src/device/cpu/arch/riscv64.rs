@@ -2,8 +2,7 @@
 
 use core::arch::{asm, naked_asm};
 
-/// `AT_HWCAP` has a bit for each one-letter extension, in the order of the alphabet.
-pub const FEATURES: &[(&str, u8)] = &[("a", 0), ("c", 2), ("d", 3), ("f", 5), ("m", 12), ("v", 21)];
+pub use clbake_format::processor::RISCV64 as FEATURES;
 
 /// `fcsr`.
 pub struct FloatMode(usize);

@@ -4,43 +4,9 @@ use core::arch::x86_64::{__cpuid, __cpuid_count, _mm_sfence, _xgetbv};
 use core::arch::{asm, naked_asm};
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use clbake_format::processor::{Word, X86_64 as FEATURES};
+
 use crate::device::PATTERN_BYTES;
-
-/// Where `cpuid` reports a feature.
-#[derive(Clone, Copy)]
-enum Word {
-    Basic,
-    Structured,
-    Extended,
-}
-
-/// The registers that the operating system must save, as bits of XCR0.
-const XMM: u8 = 0;
-const YMM: u8 = 0b110;
-const ZMM: u8 = 0b1110_0110;
-
-const FEATURES: [(&str, Word, u8, u8); 20] = [
-    ("sse3", Word::Basic, 0, XMM),
-    ("ssse3", Word::Basic, 9, XMM),
-    ("fma", Word::Basic, 12, YMM),
-    ("cmpxchg16b", Word::Basic, 13, XMM),
-    ("sse4.1", Word::Basic, 19, XMM),
-    ("sse4.2", Word::Basic, 20, XMM),
-    ("movbe", Word::Basic, 22, XMM),
-    ("popcnt", Word::Basic, 23, XMM),
-    ("xsave", Word::Basic, 26, XMM),
-    ("avx", Word::Basic, 28, YMM),
-    ("f16c", Word::Basic, 29, YMM),
-    ("bmi1", Word::Structured, 3, XMM),
-    ("avx2", Word::Structured, 5, YMM),
-    ("bmi2", Word::Structured, 8, XMM),
-    ("avx512f", Word::Structured, 16, ZMM),
-    ("avx512dq", Word::Structured, 17, ZMM),
-    ("avx512cd", Word::Structured, 28, ZMM),
-    ("avx512bw", Word::Structured, 30, ZMM),
-    ("avx512vl", Word::Structured, 31, ZMM),
-    ("lzcnt", Word::Extended, 5, XMM),
-];
 
 /// A bit for each of [`FEATURES`].
 fn detect_features() -> u32 {
