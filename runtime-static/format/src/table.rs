@@ -32,7 +32,7 @@ macro_rules! integer_fields {
         impl Field<'_> for $type {
             const BYTES: usize = size_of::<Self>();
 
-            #[cfg_attr(target_os = "none", inline(never))]
+            #[inline(never)]
             fn read(bundle: &[u8], at: &mut usize) -> Self {
                 Self::from_le_bytes(read_bytes(bundle, at))
             }
@@ -60,7 +60,7 @@ impl Field<'_> for bool {
 impl Field<'_> for Digest {
     const BYTES: usize = size_of::<Self>();
 
-    #[cfg_attr(target_os = "none", inline(never))]
+    #[inline(never)]
     fn read(bundle: &[u8], at: &mut usize) -> Self {
         Self(read_bytes(bundle, at))
     }

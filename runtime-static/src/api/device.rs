@@ -78,7 +78,7 @@ fn uint_answer(device: &Device, name: u32) -> Option<u32> {
                 cl::LOCAL
             }
         }
-        cl::DEVICE_HOST_UNIFIED_MEMORY => info.driver.is_empty().into(),
+        cl::DEVICE_HOST_UNIFIED_MEMORY => device.driver_record().is_none().into(),
         cl::DEVICE_AVAILABLE => device.is_available().into(),
         cl::DEVICE_NUMERIC_VERSION => version(3, 0),
         cl::DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => has(optional::GENERIC_ADDRESS_SPACE),

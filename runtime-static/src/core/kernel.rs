@@ -267,7 +267,7 @@ impl Executable {
         let Some(code) = found.code_of(device, kernel) else { return Ok(None) };
         Ok(Some(Self {
             code,
-            function: found.bundle.function(code.function).filter(|_| device.info.driver.is_empty()),
+            function: found.bundle.function(code.function).filter(|_| device.driver_record().is_none()),
             #[cfg(feature = "drivers")]
             entry: device
                 .station
