@@ -5,12 +5,8 @@ mod remote;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-<<<<<<< Updated upstream
-use clbake_compiler::{AddressSpaces, Isa, Target};
-=======
 use clbake_compiler::{AddressSpaces, Isa, Remote, Target};
 use clbake_format::processor;
->>>>>>> Stashed changes
 use serde::{Deserialize, Serialize};
 
 use crate::cache::Cache;
@@ -386,17 +382,12 @@ impl Description {
             self.work_items != Some(WorkItems::Vector) || bits > 0,
             "`work-items = \"vector\"` needs a vector unit\n  help: set `vector-bits` in `[isa]`, or choose \"loop\""
         );
-<<<<<<< Updated upstream
         self.check_kernels()?;
-=======
         self.check_requires()?;
->>>>>>> Stashed changes
         self.check_remote()?;
         crate::fpga::check(self)
     }
 
-<<<<<<< Updated upstream
-=======
     /// The runtime would take a name that it does not know for a feature that is missing.
     fn check_requires(&self) -> Result<()> {
         let names = |table: &[(&'static str, u8)]| table.iter().map(|feature| feature.0).collect();
@@ -408,7 +399,9 @@ impl Description {
             "riscv64" => names(processor::RISCV64),
             _ => return Ok(()),
         };
-        let Some(name) = self.requires.iter().find(|name| !known.contains(&name.as_str())) else { return Ok(()) };
+        let Some(name) = self.requires.iter().find(|name| !known.contains(&name.as_str())) else {
+            return Ok(());
+        };
         let guess = did_you_mean(name, known.iter().copied());
         bail!("the runtime cannot check for `{name}`\n  help: {guess}`requires` takes: {}", known.join(", "))
     }
@@ -478,7 +471,6 @@ impl Description {
         })
     }
 
->>>>>>> Stashed changes
     /// This instruction set, under the limits of `device`.
     fn variant_of(&self, device: &Self) -> Variant {
         let target = Target {

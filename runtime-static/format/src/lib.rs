@@ -33,11 +33,7 @@ pub const FILES: &[(&str, &str)] = {
         ($($name:literal)*) => { &[$((concat!("src/", $name, ".rs"), include_str!(concat!($name, ".rs")))),*] };
     }
     files!(
-            "abi" "bundle" "digest" "driver" "headers" "lib" "linked" "lookup" "miss" "options" "overlay"
-    <<<<<<< Updated upstream
-            "recording" "registers" "source" "spirv" "table" "token"
-    =======
-            "processor" "recording" "source" "spirv" "table" "token"
-    >>>>>>> Stashed changes
-        )
+        "abi" "bundle" "digest" "driver" "headers" "lib" "linked" "lookup" "miss" "options" "overlay"
+        "processor" "recording" "registers" "source" "spirv" "table" "token"
+    )
 };
