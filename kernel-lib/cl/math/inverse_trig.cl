@@ -33,7 +33,9 @@ HELPER S small_atan(S t) {
 
 HELPER S arctangent(S x, S radian, S half_turn) {
     S a = ABS(x), angle = small_atan(a > 1 ? 1 / a : a) * radian;
-    return COPYSIGN(a > 1 ? half_turn / 2 - angle : angle, x);
+    // What pi / 2 lost in rounding. Without it, PyOpenCL's tests find the result too far from NumPy's.
+    S lost = radian == 1 ? BY_PRECISION(-0x1.777a5cp-25, 0x1.1a62633145c07p-54) : 0;
+    return COPYSIGN(a > 1 ? half_turn / 2 - (angle - lost) : angle, x);
 }
 
 HELPER S bearing(S y, S x, S radian, S half_turn) {
