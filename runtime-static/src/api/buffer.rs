@@ -11,6 +11,7 @@ use crate::core::object::{Handle, Notify, Ref, UserData};
 use crate::core::rect::Rect;
 use crate::core::svm;
 use crate::error::{Error, Result, require};
+use crate::os;
 
 const KERNEL_ACCESS: u64 = cl::MEM_READ_WRITE | cl::MEM_WRITE_ONLY | cl::MEM_READ_ONLY;
 const HOST_ACCESS: u64 = cl::MEM_HOST_WRITE_ONLY | cl::MEM_HOST_READ_ONLY | cl::MEM_HOST_NO_ACCESS;
@@ -83,6 +84,9 @@ pub extern "C" fn clCreateBufferWithProperties(
         check_flags(flags)?;
         require((1..=context.max_allocation_bytes).contains(&bytes), Error::InvalidBufferSize)?;
         check_host_pointer(flags, host)?;
+        if !os::IS_BARE && flags & cl::MEM_USE_HOST_PTR != 0 {
+            require(!svm::overruns(host.raw().addr(), bytes), Error::InvalidBufferSize)?;
+        }
         let (storage, _) = Storage::new(&context, flags, host.raw(), Rect::linear(0, bytes)?)?;
         let mut buffer = Memory::new(context, flags, bytes, storage);
         buffer.has_property_list = has_property_list;

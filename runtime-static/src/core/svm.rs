@@ -42,6 +42,11 @@ pub fn owner(address: usize) -> Option<Ref<Memory>> {
     ALLOCATIONS.with(|all| Some(all[place(all, address).ok()?].clone()))
 }
 
+/// Whether so many bytes start in an allocation and end beyond it.
+pub fn overruns(address: usize, bytes: usize) -> bool {
+    owner(address).is_some_and(|memory| bytes > memory.data.addr() + memory.bytes - address)
+}
+
 /// A pointer as a kernel's argument, with what a launch must know of it.
 pub fn argument(address: usize) -> Argument<'static> {
     if address == 0 {

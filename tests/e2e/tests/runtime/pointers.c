@@ -119,6 +119,7 @@ CASE(shared_memory_is_copied_filled_and_freed_in_order) {
     CHECK(second && (uintptr_t)second % 4096 == 0);
     CHECK(INFO(cl_bool, clGetMemObjectInfo, wrap(first, 400), CL_MEM_USES_SVM_POINTER));
     CHECK(!INFO(cl_bool, clGetMemObjectInfo, wrap(&seven, 4), CL_MEM_USES_SVM_POINTER));
+    REFUSED(CL_INVALID_BUFFER_SIZE, clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 400, first + 1, &error));
     cl_event gate = MADE(clCreateUserEvent(context, &error));
     OK(clEnqueueSVMMemFill(queue, first + 1, &seven, 4, 392, 1, &gate, NULL));
     OK(clEnqueueSVMMemcpy(queue, CL_FALSE, second, first, 400, NO_EVENTS));
