@@ -27,6 +27,8 @@ CONVERGENT uint4 sub_group_ballot(int predicate) { return (uint4)(__clbake_sub_g
 
 HELPER uint below(uint lane) { return (1u << lane) - 1; }
 HELPER uint present(uint bits) { return bits & below(get_sub_group_size()); }
+// Counts and searches go by the largest size, even in a sub-group that is smaller.
+HELPER uint lanes_of(uint4 ballot) { return ballot.x & below(SUB_GROUP_SIZE); }
 
 #define MASK(name, bits) BUILTIN uint4 get_sub_group_##name##_mask(void) { return (uint4)(bits, 0, 0, 0); }
 MASK(eq, 1u << __clbake_lane())
@@ -37,8 +39,8 @@ MASK(gt, present(~below(__clbake_lane() + 1)))
 
 BUILTIN int sub_group_ballot_bit_extract(uint4 ballot, uint index) { return ballot.x >> index & 1; }
 BUILTIN int sub_group_inverse_ballot(uint4 ballot) { return ballot.x >> __clbake_lane() & 1; }
-BUILTIN uint sub_group_ballot_bit_count(uint4 ballot) { return popcount(present(ballot.x)); }
+BUILTIN uint sub_group_ballot_bit_count(uint4 ballot) { return popcount(lanes_of(ballot)); }
 BUILTIN uint sub_group_ballot_exclusive_scan(uint4 ballot) { return popcount(ballot.x & below(__clbake_lane())); }
 BUILTIN uint sub_group_ballot_inclusive_scan(uint4 ballot) { return popcount(ballot.x & below(__clbake_lane() + 1)); }
-BUILTIN uint sub_group_ballot_find_lsb(uint4 ballot) { return ctz(present(ballot.x)); }
-BUILTIN uint sub_group_ballot_find_msb(uint4 ballot) { return 31 - clz(present(ballot.x)); }
+BUILTIN uint sub_group_ballot_find_lsb(uint4 ballot) { return ctz(lanes_of(ballot)); }
+BUILTIN uint sub_group_ballot_find_msb(uint4 ballot) { return 31 - clz(lanes_of(ballot)); }

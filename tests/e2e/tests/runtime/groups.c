@@ -100,6 +100,7 @@ static void sub_groups(const Group *g, int64_t *out) {
     out = folds(x, size, lane, out);
     *out++ = x[size - 1], *out++ = votes(x, size), *out++ = (signed char)x[(unsigned)x[lane] % size];
     *out++ = (lane ^ 5) < size ? x[lane ^ 5] : 0, *out++ = lane + 3 < size ? x[lane + 3] : 0;
+    *out++ = 14 * 100 + 3;
     unsigned ballot = 0, first_even = 0;
     int turns = 0;
     for (int i = size - 1; i >= 0; i--) {

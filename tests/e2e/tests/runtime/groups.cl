@@ -43,6 +43,7 @@ kernel void sub_groups(global const int *in, global long *out) {
     int partner = sub_group_shuffle_xor(x, 5), above = sub_group_shuffle_down(x, 3);
     *out++ = (lane ^ 5) < size ? partner : 0;
     *out++ = lane + 3 < size ? above : 0;
+    *out++ = sub_group_ballot_find_msb((uint4)0x14003) * 100 + sub_group_ballot_bit_count((uint4)0x14003);
     *out++ = x & 1 ? sub_group_ballot(x > 0).x : sub_group_broadcast_first(x);
 
     // Sub-groups go round a different number of times, and only one of them sums for the work-group.
