@@ -25,6 +25,9 @@ pub const SOURCE_NAME: &str = "<stdin>";
 
 const DEVICE_HEADER: &str = "__clbake_device.h";
 
+/// A header's path may be one of this machine's, which must not reach the code.
+const BARE_FILE_NAMES: &str = "-D__FILE__=__FILE_NAME__";
+
 const FIXED_ARGUMENTS: &[&str] = &[
     "-O2",
     "-disable-llvm-passes",
@@ -45,7 +48,7 @@ const FIXED_ARGUMENTS: &[&str] = &[
     "-source-date-epoch",
     "0",
     "-Wno-builtin-macro-redefined",
-    "-D__FILE__=__FILE_NAME__",
+    BARE_FILE_NAMES,
     "-D__OPENCL_VERSION__=300",
 ];
 
@@ -154,6 +157,7 @@ impl<'c> Clang<'c> {
         }
         if headers.is_empty() {
             call.folders.clear();
+            call.arguments.retain(|argument| argument != BARE_FILE_NAMES);
         }
         if let Some(header) = &device.header {
             read.insert(DEVICE_HEADER, clbake_format::source::normalise(header));

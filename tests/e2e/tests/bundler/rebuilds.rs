@@ -32,6 +32,14 @@ fn folder_cores_and_environment_make_no_difference() {
 }
 
 #[test]
+fn a_path_that_the_source_gives_itself_is_kept_whole() {
+    let sandbox = sandbox();
+    sandbox.write("k.cl", format!("#line 1 \"/some/where.cl\"\n{}", KERNEL.replace('N', "sizeof __FILE__")));
+    bake_and_link(&sandbox, &["k.cl", "--device", "x86-64-v1"]);
+    assert_eq!(app(&sandbox, &["build", "k.cl", "", "run"]), "45\n");
+}
+
+#[test]
 fn a_rebuild_with_nothing_changed_starts_no_process_and_writes_no_output() {
     let sandbox = sandbox();
     sandbox.write("n.h", "#define N 1\n").bake(&["with_header.cl", "--icd"]);
