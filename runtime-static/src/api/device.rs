@@ -181,11 +181,12 @@ fn other_answer(device: &Device, name: u32, answer: &Answer) -> Result {
         cl::DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => answer.text("v0000-01-01-00"),
         cl::DEVICE_EXTENSIONS => answer.text(info.extensions),
         cl::DEVICE_EXTENSIONS_WITH_VERSION => answer.versioned(info.extensions, version(1, 0)),
+        // Many later modules work too, but the translator lacks some of the instructions of 1.4.
         cl::DEVICE_IL_VERSION if device.has(optional::SPIRV) => {
-            answer.text("SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4")
+            answer.text("SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3")
         }
         cl::DEVICE_ILS_WITH_VERSION if device.has(optional::SPIRV) => {
-            answer.versions_of("SPIR-V", [0, 1, 2, 3, 4].map(|minor| version(1, minor)))
+            answer.versions_of("SPIR-V", [0, 1, 2, 3].map(|minor| version(1, minor)))
         }
         // Whether a dot product is quicker than the same sum written out depends on the instruction set.
         cl::DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR

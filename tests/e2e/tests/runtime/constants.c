@@ -24,6 +24,8 @@ CASE(each_value_is_a_program) {
     EQUAL(CL_INVALID_VALUE, clSetProgramSpecializationConstant(program, 2, 1, &(char){0}));
     EQUAL(0x07230203, *(uint32_t *)TEXT(clGetProgramInfo, program, CL_PROGRAM_IL));
     REFUSED(CL_INVALID_VALUE, clCreateProgramWithIL(context, "spir", 4, &error));
+    const char *versions = TEXT(clGetDeviceInfo, device, CL_DEVICE_IL_VERSION);
+    CHECK(strstr(versions, "SPIR-V_1.3") && !strstr(versions, "SPIR-V_1.4"));
 }
 
 CASE(another_value_is_a_miss) {
