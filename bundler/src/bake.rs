@@ -24,7 +24,7 @@ use crate::tables::{self, Contents, Tables};
 use crate::target::Triple;
 use crate::toolchain::Toolchain;
 use crate::translate::{Translated, translate_all};
-use crate::{archive, budget, link, report};
+use crate::{archive, budget, limits, link, report};
 
 pub struct Job<'a> {
     pub name: &'a str,
@@ -113,7 +113,7 @@ impl Job<'_> {
     }
 
     pub fn compile<'p>(&self, programs: &'p [Program], runtime: &Runtime) -> Result<Compiled<'p>> {
-        let clang = Clang::find(self.cache, self.jobs.compile_seconds)?;
+        let clang = Clang::find(self.cache, self.jobs.compile_seconds.unwrap_or(limits::CLANG_SECONDS))?;
         for device in self.devices.iter().filter(|device| device.description.has_compiler()) {
             let Some(file) = &device.file else { continue };
             let checked =

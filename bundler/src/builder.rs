@@ -75,7 +75,7 @@ pub struct Build {
     /// Compile at most this many programs at once [default: the number of cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Give up on a program that takes longer than this to compile [default: 600]
+    /// Give up on a program that takes longer than this to compile [default: 60 in clang, 600 in LLVM]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     compile_seconds: Option<u32>,
 }
@@ -203,7 +203,7 @@ impl Build {
 
     pub(crate) fn bake(&self, name: Option<&str>, out: &Path) -> Result<Report> {
         let mut jobs = Jobs::new(self.jobs, true);
-        jobs.compile_seconds = self.compile_seconds.unwrap_or(jobs.compile_seconds);
+        jobs.compile_seconds = self.compile_seconds;
         let settings = self.settings()?;
         let mut read = Vec::new();
         let manifest = self.load_manifest(&mut read)?;

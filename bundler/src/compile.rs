@@ -128,11 +128,12 @@ pub fn compile_all(
         std::cmp::Reverse(task.modules.iter().map(|module| module.bytes.len()).sum::<usize>())
     });
     let results = jobs.map("compiling", &tasks, |(key, task)| {
-        let result: Result<Object, String> =
-            cache.get_or_make(&key.0, || match (task.run_within(jobs.compile_seconds), task.toolkit) {
+        let result: Result<Object, String> = cache.get_or_make(&key.0, || {
+            match (task.run_within(jobs.compile_seconds.unwrap_or(limits::LLVM_SECONDS)), task.toolkit) {
                 (Ok(object), Some(toolkit)) => toolkit.link_kernels(object),
                 (result, _) => Ok(result),
-            })?;
+            }
+        })?;
         let result = match (result, task.backend) {
             (Ok(bitcode), Some(backend)) => finish(bitcode, backend, cache)?,
             (result, _) => result,

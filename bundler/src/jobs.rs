@@ -8,8 +8,6 @@ use std::thread;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::limits::DEFAULT_COMPILE_SECONDS;
-
 /// LLVM recurses on the depth of its input.
 const STACK_BYTES: usize = 256 << 20;
 
@@ -24,20 +22,15 @@ pub struct Jobs {
     limit: usize,
     jobserver: Option<&'static jobserver::Client>,
     shows_progress: bool,
-    /// How long one stage may take over one program.
-    pub compile_seconds: u32,
+    /// How long one stage may take over one program, if the user has said.
+    pub compile_seconds: Option<u32>,
 }
 
 impl Jobs {
     /// Call this before opening files, whose descriptors could be taken for a jobserver's.
     pub fn new(limit: Option<NonZeroUsize>, shows_progress: bool) -> Self {
         let limit = limit.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-        Self {
-            limit,
-            jobserver: JOBSERVER.as_ref(),
-            shows_progress,
-            compile_seconds: DEFAULT_COMPILE_SECONDS,
-        }
+        Self { limit, jobserver: JOBSERVER.as_ref(), shows_progress, compile_seconds: None }
     }
 
     /// The results in the order of `items`. After an error, no further item is started.

@@ -9,7 +9,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-pub const DEFAULT_COMPILE_SECONDS: u32 = 600;
+/// Without --compile-seconds. Real programs keep clang for a second or two, and LLVM for up to minutes.
+pub const CLANG_SECONDS: u32 = 60;
+pub const LLVM_SECONDS: u32 = 600;
 /// Of a file, and of the files that are joined into one source.
 pub const MOST_SOURCE_MIB: usize = 64;
 pub const MOST_PROGRAMS: usize = 100_000;
@@ -57,6 +59,10 @@ pub fn run_confined(command: &mut Command, seconds: u32) -> Result<Output> {
         "the program expands to over {MOST_OUTPUT_MIB} MiB\n  help: look for a runaway macro or `#include`"
     );
     ensure!(status.signal() != Some(libc::SIGXCPU), "compiling takes over {seconds} s\n  {TIME_CURE}");
+    ensure!(
+        status.signal().is_none() || memchr::memmem::find(&stderr, b"LLVM ERROR: out of memory").is_none(),
+        "compiling takes more memory than there is, or over {MOST_MEMORY_GIB} GiB\n  help: look for a runaway macro"
+    );
     Ok(Output { status, stdout, stderr })
 }
 

@@ -28,6 +28,8 @@ pub struct Sources<'a> {
 struct Comparison<'a> {
     bundle: &'a Bundle<'a>,
     inputs: BTreeSet<(&'a str, Digest)>,
+    /// By key. One source may have thousands of entries.
+    entries: BTreeMap<Digest, Vec<Entry<'a>>>,
     differences: Vec<String>,
     /// The entries that some program stands for, or would but for a difference that is told.
     explained: BTreeSet<Digest>,
@@ -51,9 +53,11 @@ impl<'a> Sources<'a> {
     /// A line for each difference.
     pub fn compare(&self, bundle: &Bundle) -> Result<Vec<String>> {
         let inputs = bundle.inputs.iter().map(|input| (input.kind, input.digest)).collect();
+        let mut entries: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        bundle.entries.iter().for_each(|entry| entries.entry(entry.key).or_default().push(entry));
         let (differences, explained, changed_names, ids, local_sizes) = Default::default();
         let mut comparison =
-            Comparison { bundle, inputs, differences, explained, changed_names, ids, local_sizes };
+            Comparison { bundle, inputs, entries, differences, explained, changed_names, ids, local_sizes };
         self.compare_platform(&mut comparison)?;
         comparison.programs(&self.programs)?;
         let mut seen = BTreeSet::new();
@@ -192,9 +196,8 @@ impl Comparison<'_> {
             }
         }
         with_request(program, |request| {
-            let entries = self.bundle.entries.starting_with(&request.source);
             let mut closest: Option<(Entry, Vec<String>)> = None;
-            for entry in entries.filter(|entry| entry.key == request.key) {
+            for &entry in self.entries.get(&request.key).into_iter().flatten() {
                 let differences = self.entry_differences(program, request, &entry)?;
                 closest = closest
                     .filter(|(_, fewest)| fewest.len() <= differences.len())

@@ -33,6 +33,9 @@ fn input_past_a_limit_of_size_is_refused_within_the_caps() {
     sandbox.write("n.h", doublings(&long_name, 40) + "M40\n");
     refuses(&["with_header.cl"], &["expands to over 256 MiB", "with_header.cl"]);
 
+    sandbox.write("tokens.cl", doublings("a b c d e f g h", 40) + "#define KEEP(x) x\nKEEP(M40)\n");
+    refuses(&["tokens.cl"], &["more memory than there is", "tokens.cl"]);
+
     let values = (0..300).map(|value| format!("{value},")).collect::<String>();
     let program = format!("[[program]]\nsource = 'k.cl'\ndefines = {{ A = [{values}], B = [{values}] }}\n");
     sandbox.write("clbake.toml", program.repeat(100));
