@@ -154,6 +154,7 @@ impl Job<'_> {
             tools: &tools,
             runtime: Digest::of(&[&runtime.object[..], &runtime.support].concat()),
             code_section: self.code_section,
+            settings: &self.settings,
             devices: self.devices,
             drivers: &drivers.objects,
         };

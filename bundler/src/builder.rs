@@ -282,7 +282,7 @@ impl Build {
         Ok(programs)
     }
 
-    fn settings(&self) -> Result<Settings> {
+    pub(crate) fn settings(&self) -> Result<Settings> {
         for name in &self.disabled {
             ensure!(
                 OPTIMISATIONS.contains(&name.as_str()),

@@ -32,6 +32,7 @@ pub struct Contents<'a> {
     pub tools: &'a [Tool<'a>],
     pub runtime: Digest,
     pub code_section: Option<&'a str>,
+    pub settings: &'a compiler::Settings,
     pub devices: &'a [Device],
     /// The objects of the drivers that device files bring, by name.
     pub drivers: &'a BTreeMap<String, Vec<u8>>,
@@ -93,6 +94,10 @@ pub fn lay_out<'a>(
     let blobs = contents.devices.iter().flat_map(|device| &device.driver).flat_map(|driver| &driver.blobs);
     inputs.extend(blobs.map(|blob| ("blob", (&blob.name).into(), Digest::of(&blob.bytes))));
     inputs.extend(contents.code_section.map(|name| ("section", name.into(), Digest::of(name.as_bytes()))));
+    inputs.extend(
+        code_options(contents.settings)
+            .map(|text| ("option", text.clone().into(), Digest::of(text.as_bytes()))),
+    );
     let sizes = programs.iter().flat_map(|done| done.program.local_sizes.iter().map(|&size| (done.id, size)));
     inputs.extend(local_sizes_digest(sizes).map(|digest| ("sizes", "local-sizes".into(), digest)));
     for done in programs {
@@ -123,6 +128,14 @@ pub fn lay_out<'a>(
     let bytes = Bundle { hash, ..unhashed }.finish(writer).context(too_large)?;
     let has_drivers = contents.devices.iter().any(|device| device.driver.is_some());
     Ok(Tables { bytes, hash, functions, has_drivers, objects: objects.into_values().collect() })
+}
+
+/// The options of `clbake build` that shaped the code, as they are typed.
+pub fn code_options(settings: &compiler::Settings) -> impl Iterator<Item = String> {
+    let flags = [("--checked", settings.checked), ("-g", settings.debug_info)];
+    let flags = flags.into_iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag.to_owned());
+    let width = settings.gang_width.map(|width| format!("--gang-width {width}"));
+    flags.chain(width).chain(settings.disabled.iter().map(|name| format!("--disable {name}")))
 }
 
 /// What [`bundle::Build::meaning`] holds for a program on a device.

@@ -14,19 +14,8 @@ use crate::builder::Build;
 use crate::inspect::{find_bundles, read_artifact};
 
 const MOST_LISTED: usize = 20;
-/// The options of `build` that name an input. The rest are taken too, so that its line can be reused.
-const SHOWN_OPTIONS: [&str; 10] = [
-    "artifact",
-    "files",
-    "options",
-    "include_dirs",
-    "manifest",
-    "recordings",
-    "target",
-    "devices",
-    "report_as",
-    "code_section",
-];
+/// These options of `build` leave no trace in a bundle. They are taken so that its line can be reused.
+const IGNORED_OPTIONS: [&str; 5] = ["icd", "remarks", "jobs", "compile_seconds", "cache_dir"];
 
 #[derive(clap::Args)]
 pub struct Verify {
@@ -41,8 +30,8 @@ pub fn hide_unused(option: clap::Arg) -> clap::Arg {
         "files" => option.help("Source files that it should have been built from"),
         "target" => option.help("The triple that it should have been built for"),
         "devices" => option.help("A device that it should have"),
-        name if SHOWN_OPTIONS.contains(&name) => option,
-        _ => option.hide(true),
+        name if IGNORED_OPTIONS.contains(&name) => option.hide(true),
+        _ => option,
     }
 }
 

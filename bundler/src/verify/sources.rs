@@ -14,7 +14,7 @@ use crate::driver::object::Drivers;
 use crate::includes::{self, Directive};
 use crate::manifest::Manifest;
 use crate::program::{Action, Program, Source};
-use crate::tables::{local_sizes_digest, meaning};
+use crate::tables::{code_options, local_sizes_digest, meaning};
 use crate::target::Triple;
 use crate::translate::with_request;
 
@@ -83,6 +83,13 @@ impl<'a> Sources<'a> {
         let stated = build.target.as_deref().map(Triple::parse).transpose()?.or(manifest.target.clone());
         if let Some(stated) = stated.filter(|stated| *stated != target) {
             comparison.differ(format!("its target is {}, not {}", bundle.target, stated.as_str()));
+        }
+        let options: BTreeSet<_> = code_options(&build.settings()?).collect();
+        let baked =
+            bundle.inputs.iter().filter(|input| input.kind == "option").map(|input| input.name.to_owned());
+        for option in options.symmetric_difference(&baked.collect()) {
+            let with = if options.contains(option) { "without" } else { "with" };
+            comparison.differ(format!("it was baked {with} `{option}`"));
         }
         if let Some(section) = build.code_section.as_ref().or(manifest.code_section.as_ref())
             && !comparison.has("section", Digest::of(section.as_bytes()))

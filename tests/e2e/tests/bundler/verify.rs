@@ -63,6 +63,10 @@ fn verify_names_the_input_that_differs_and_runs_no_compiler() {
         }
     }
     verify("raw.bin").succeeds();
+    verify("raw.bin").arg("-g").fails_saying(&["it was baked without `-g`"]);
+    sandbox.bake(&["--checked"]);
+    verify("out/libkernels.a").fails_saying(&["it was baked with `--checked`"]);
+    verify("out/libkernels.a").arg("--checked").succeeds();
 }
 
 #[test]
