@@ -52,7 +52,8 @@ pub fn find_bundles<'a>(bytes: &'a [u8], path: &Path) -> Result<Vec<(usize, Bund
     }
     ensure!(
         !bundles.is_empty(),
-        "there is no clbake bundle in {path}\n  help: name an archive, executable or uncompressed image that holds one"
+        "there is no clbake bundle in {path}\n  help: name an archive, executable or uncompressed image that holds one; \
+         `objcopy -I ihex -O binary` converts Intel HEX"
     );
     Ok(bundles)
 }
