@@ -19,7 +19,7 @@ impl Layout {
 }
 
 impl Function {
-    /// `name` is as LLVM's assembly spells it, such as `ptx_kernel` or `cc 200`.
+    /// `name` is as LLVM's assembly spells it, such as `fastcc` or `cc 200`.
     pub fn use_convention(functions: impl Iterator<Item = Self>, name: &str) -> Result<(), Error> {
         let example =
             Module::from_text(format!("declare {name} void @example()").as_bytes()).map_err(|_| {
