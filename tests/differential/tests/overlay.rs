@@ -73,5 +73,10 @@ fn some_benchmark_kernels_agree_with_the_cpu() {
 #[ignore = "takes minutes; `make test-fpga` runs it"]
 fn every_benchmark_kernel_that_fits_agrees_with_the_cpu() {
     assert_agree("uio", &small_cases());
+}
+
+#[test]
+#[ignore = "`make test-fpga` runs it"]
+fn a_few_agree_through_the_uart() {
     assert_agree("serial", &named(&["saxpy", "reduce", "histogram-global", "mandelbrot", "philox"]));
 }
