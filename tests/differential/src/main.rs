@@ -76,8 +76,10 @@ impl Options {
         match batch % 4 {
             _ if self.against_pocl => Arithmetic::Portable,
             1 => Arithmetic::Native,
-            // RV64GC has no sub-groups.
-            2 if self.device.iter().all(|name| name != "riscv64") => Arithmetic::Optional,
+            // RV64GC has no sub-groups, and the overlay none of the optional features.
+            2 if self.device.iter().all(|name| name != "riscv64" && name != "overlay") => {
+                Arithmetic::Optional
+            }
             _ => Arithmetic::Portable,
         }
     }
