@@ -261,6 +261,15 @@ impl Build {
     pub(crate) fn load_programs(&self, manifest: &Manifest, read: &mut Vec<PathBuf>) -> Result<Vec<Program>> {
         let mut programs = Vec::new();
         for path in &self.files {
+            let shown = path.display();
+            ensure!(
+                !path.is_dir(),
+                "{shown} is a folder\n  help: name its files, or give a recording with --recording"
+            );
+            ensure!(
+                path.extension().is_none_or(|ending| ending != "toml"),
+                "{shown} is no kernel source\n  help: give it with --manifest or --device"
+            );
             let source = Source::read(Path::new(""), &[path], &self.include_dirs)?;
             programs.push(Program::listed(Arc::new(source), self.options.clone().unwrap_or_default())?);
         }

@@ -43,7 +43,13 @@ pub fn bundle_object(
         fs_err::write(scratch.path().join("sections.ld"), script)?;
         inputs.push("--script=sections.ld");
     }
-    tools::merge_objects_keeping(scratch.path(), &inputs, &["clbake_*bundle_*"], &["*.debug_*"])
+    // gdb cannot read several objects' name tables end to end.
+    tools::merge_objects_keeping(
+        scratch.path(),
+        &inputs,
+        &["clbake_*bundle_*"],
+        &["*.debug_*", "!*.debug_names"],
+    )
 }
 
 /// A library of the bundle alone, for the recorder to load.

@@ -175,6 +175,7 @@ impl Program {
 
 pub fn explain_options(error: OptionError) -> anyhow::Error {
     anyhow!(
-        "{error}\n  help: clbake takes OpenCL's own options: -D NAME[=VALUE], -I FOLDER, -cl-..., -w, -Werror and -g"
+        "{error}\n  help: clbake takes OpenCL's own options: -D NAME[=VALUE], -I FOLDER, -w, -Werror, -g, \
+         -cl-std=CL1.2, CL2.0, CL3.0 or CLC++, and the specification's other -cl- flags"
     )
 }

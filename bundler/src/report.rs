@@ -78,11 +78,31 @@ fn explain(program: &Program, unit: &Unit, failure: &Failure, device: &Device) -
     let what = format!("{}, for {}", program.describe(), device.name());
     match failure {
         Failure::FrontEnd => {
-            format!("cannot compile {what}:\n{}", with_file_names(program, &unit.diagnostics))
+            let (diagnostics, cure) = (&unit.diagnostics, likely_cure(program, &unit.diagnostics));
+            format!("cannot compile {what}:\n{}{cure}", with_file_names(program, diagnostics))
         }
         Failure::Compiler(message) => {
             with_place(&what, anyhow!(with_file_names(program, message))).to_string()
         }
+    }
+}
+
+/// For errors that lie in the command rather than in the source.
+fn likely_cure(program: &Program, diagnostics: &str) -> &'static str {
+    const AFTER_1_2: [&str; 6] =
+        ["'work_group_", "sub_group_", "'atomic_", "memory_order", "generic", "program scope variable must"];
+    let is_1_2 = !program.options.contains("-cl-std=");
+    match () {
+        () if diagnostics.contains("' file not found") => {
+            "\n  help: name the header's folder with --include-dir, or in a manifest's `include-dirs`"
+        }
+        () if is_1_2 && program.name.ends_with(".clcpp") => {
+            "\n  help: C++ needs -cl-std=CLC++ in the build options, here and in the application"
+        }
+        () if is_1_2 && AFTER_1_2.iter().any(|sign| diagnostics.contains(sign)) => {
+            "\n  help: the language is OpenCL C 1.2, unless the build options hold -cl-std=CL3.0"
+        }
+        () => "",
     }
 }
 

@@ -90,7 +90,7 @@ fn lower(
     let (mut kernels, mut functions) = (Vec::new(), Vec::new());
     for (source, signature) in sources {
         if settings.checked {
-            checked::add_checks(source, &signature, target.max_work_group_size);
+            checked::add_checks(source, &signature, target.max_work_group_size, machine);
         }
         let compiler = kernel::KernelCompiler {
             kernel: source,

@@ -113,6 +113,9 @@ pub fn build_workspace(
         fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
         fs_err::write(path, text)?;
     }
+    if std::io::IsTerminal::is_terminal(&std::io::stderr()) {
+        eprintln!("clbake: compiling the runtime for {target} with Cargo, which is then cached");
+    }
     let archive = toolchain.compile(&workspace, target, feature)?;
     let (object, support) =
         (extract(&workspace, &archive, &API)?, extract(&workspace, &archive, &SUPPORT_ROUTINES)?);

@@ -106,13 +106,9 @@ impl<'a, B: AsRef<Bundle<'a>> + Clone, I: Iterator<Item = B> + Clone> Miss<'a, '
         }
         if self.request.step == Step::Build {
             let known = entries_for(self.bundles.clone(), self.device, self.request.source).next();
-            let file = known.map(|found| found.entry.name).filter(|name| !name.starts_with('<')).unwrap_or(
-                if self.request.text.starts_with(crate::spirv::HEADING.as_bytes()) {
-                    "FILE.spv"
-                } else {
-                    "FILE.cl"
-                },
-            );
+            let is_spirv = self.request.text.starts_with(crate::spirv::HEADING.as_bytes());
+            let file = known.map(|found| found.entry.name).filter(|name| !name.starts_with('<'));
+            let file = file.unwrap_or(if is_spirv { "FILE.spv" } else { "FILE.cl" });
             let options = AllOptions(&self.request.options);
             writeln!(
                 f,
@@ -122,6 +118,11 @@ impl<'a, B: AsRef<Bundle<'a>> + Clone, I: Iterator<Item = B> + Clone> Miss<'a, '
             )?;
             writeln!(f, "  or add to clbake.toml:\n    [[program]]")?;
             writeln!(f, "    source = {}\n    options = {}", TomlString(file), TomlString(&options))?;
+            if is_spirv {
+                f.write_str(
+                    "    constants = {} # each specialisation constant that is set, as ID = VALUE\n",
+                )?;
+            }
         }
         writeln!(
             f,

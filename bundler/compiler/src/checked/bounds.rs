@@ -103,6 +103,7 @@ impl Tracker<'_, '_> {
                     Some(name) => whole(&format!("`{name}`")),
                 }
             }
+            None if pointer.is_zero() => [usize.zero(), usize.zero(), self.checker.text("a null pointer")],
             Some(Op::LLVMAlloca) => whole("a private variable"),
             Some(Op::LLVMAddrSpaceCast | Op::LLVMFreeze) => self.bounds(builder, pointer.operand(0)),
             Some(Op::LLVMGetElementPtr) => {

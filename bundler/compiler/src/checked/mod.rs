@@ -6,7 +6,7 @@ mod bounds;
 use rustc_hash::FxHashMap;
 
 use crate::idioms::split_before;
-use crate::llvm::{Block, Builder, Function, Type, Value};
+use crate::llvm::{Block, Builder, Function, Machine, Type, Value};
 use crate::{Signature, space};
 
 /// Takes `printf`'s arguments.
@@ -14,7 +14,9 @@ pub const FAIL: &str = "__clbake_fail";
 /// Takes an offset into the argument block, and gives the word that is there.
 pub const ARGUMENT_WORD: &str = "__clbake_argument_word";
 
-pub fn add_checks(kernel: Function, signature: &Signature, max_group_size: u32) {
+pub fn add_checks(kernel: Function, signature: &Signature, max_group_size: u32, machine: &Machine) {
+    // A pointer in a struct that was passed by value can then be followed.
+    machine.run(kernel, "sroa");
     let mut checker = Checker { kernel, name: &signature.name, texts: FxHashMap::default(), failure: None };
     // Found first, while all returns are the kernel's own.
     let barriers = barriers::Barriers::of(kernel);

@@ -9,11 +9,12 @@ fn a_bad_kernel_is_named_and_the_last_output_stays() {
     let good = tree(&sandbox.path("out"));
     sandbox.write("broken.h", "\nint = 3;\n");
     let nested = format!("constant int deep = {}1;", "(".repeat(100_000));
-    let cases: [(&str, &[&str]); 9] = [
+    let cases: [(&str, &[&str]); 10] = [
+        ("kernel void k(global int *p) { *p = work_group_reduce_add(1); }", &["bad.cl:1:", "-cl-std=CL3.0"]),
         (&nested, &["bad.cl:1:", "nesting level exceeded maximum of 256"]),
         ("kernel void k() {\n    oops;\n}", &["bad.cl:2:5: error:", "oops"]),
         ("#include \"broken.h\"", &["broken.h:2:5: error:"]),
-        ("#include \"absent.h\"", &["bad.cl:1:10:", "'absent.h' file not found"]),
+        ("#include \"absent.h\"", &["bad.cl:1:10:", "'absent.h' file not found", "--include-dir"]),
         ("#define H \"h\"\n#if __has_include(H)\n#endif", &["__has_include", "bad.cl"]),
         (
             "int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\nkernel void k(global int *p) { *p = fib(*p); }",
@@ -32,6 +33,15 @@ fn a_bad_kernel_is_named_and_the_last_output_stays() {
     for (source, words) in cases {
         sandbox.write("bad.cl", source).clbake(&["build", "bad.cl", "-o", "out"]).fails_saying(words);
         assert!(tree(&sandbox.path("out")) == good, "{words:?}");
+    }
+}
+
+#[test]
+fn another_kind_of_input_is_pointed_to_its_flag() {
+    let sandbox = sandbox();
+    sandbox.write("mine.toml", "").write("recorded/version", "").write("k.clcpp", "template <int> struct S;");
+    for (input, cure) in [("mine.toml", "--manifest"), ("recorded", "--recording"), ("k.clcpp", "CLC++")] {
+        sandbox.clbake(&["build", input, "-o", "out"]).fails_saying(&[input, cure]);
     }
 }
 

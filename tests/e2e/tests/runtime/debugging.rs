@@ -33,6 +33,8 @@ fn a_failed_check_names_kernel_line_and_work_item() {
         ("kernels.cl:19", "early_return", 18, barrier),
         ("kernels.cl:20", "uneven_loop", 40, barrier),
         ("kernels.cl:21", "two_barriers", 49, barrier),
+        ("kernels.cl:23", "in_a_struct", 8, "reads 4 bytes at offset 128 of `narrow`, which has 128"),
+        ("kernels.cl:25", "null_pointer", 10, "writes 4 bytes at offset 4 of a null pointer, which has 0"),
     ];
     for (place, kernel, item, fault) in faults {
         let said = sandbox.command("./app").env("KERNEL", kernel).succeeds().stderr;
@@ -71,6 +73,7 @@ fn gdb_stops_on_a_line_of_a_kernel() {
     sandbox.cc(&[repository().join("examples/c/from_source.c").to_str().unwrap(), "out/libkernels.a"]);
     let mut gdb = sandbox.command("gdb");
     gdb.args(["-batch", "-nx", "-ex", &format!("break saxpy.cl:{line}"), "-ex", "run"]);
-    let said = gdb.args(["--args", "./app", "my kernels/saxpy.cl"]).succeeds().stdout;
-    assert_contains(&said, &[&format!("saxpy () at ./my kernels/saxpy.cl:{line}"), text]);
+    let said = gdb.args(["--args", "./app", "my kernels/saxpy.cl"]).succeeds();
+    assert!(!said.stderr.contains(".debug_"), "{}", said.stderr);
+    assert_contains(&said.stdout, &[&format!("saxpy () at ./my kernels/saxpy.cl:{line}"), text]);
 }

@@ -19,3 +19,7 @@ KERNEL(record) { if (ID == 6) ((global Record *)wide)[0] = ((global Record *)nar
 KERNEL(early_return) { if (n && ID == 19) return; barrier(CLK_LOCAL_MEM_FENCE); wide[ID] = 1; }
 KERNEL(uneven_loop) { for (int k = 0; k < 3 + (ID == 40) * n; k++) { wide[ID] += k; barrier(CLK_GLOBAL_MEM_FENCE); } }
 KERNEL(two_barriers) { if (n && ID == 50) { wide[ID] = 1; barrier(CLK_LOCAL_MEM_FENCE); } else barrier(CLK_LOCAL_MEM_FENCE); }
+typedef struct { global int *cells; int step; } View;
+int cell(View view, int at) { return view.cells[at * view.step]; }
+KERNEL(in_a_struct) { View view = {narrow, 2}; wide[ID] = cell(view, ID == 8 ? 15 + n : 0); }
+KERNEL(null_pointer) { global int *p = n && ID == 10 ? 0 : wide; p[1] = 1; }
