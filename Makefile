@@ -29,7 +29,7 @@ demo: build-tools
 test: lint rust-src $(PTXAS)/installed
 	cargo package --workspace --locked --no-verify --allow-dirty --quiet
 	cargo build --workspace --locked
-	CLBAKE="$(abspath $(TARGET_DIR)/debug/clbake)" cargo test --workspace --locked
+	CLBAKE="$(abspath $(TARGET_DIR)/debug/clbake)" cargo test --workspace --locked --no-fail-fast
 	cargo test -p clbake-runtime --all-features --lib --locked
 	$(TARGET_DIR)/debug/clbake-conformance piglit --sample 40 --no-peer --timeout 300
 
