@@ -67,7 +67,8 @@ impl Baker {
         let cache = self.arguments.iter().skip_while(|argument| *argument != "--cache-dir").take(2);
         let sim = ["sim", "--device", OVERLAY, "--port", port].into_iter().chain(cache.map(String::as_str));
         let launcher = (self.clbake.clone(), sim.chain(["--"]).map(str::to_owned).collect());
-        Player::link_with(&mut Command::new("cc"), launcher, out)
+        // A kernel that divides doubles in software can take many million cycles.
+        Player::link_with(Command::new("cc").arg("-DSECONDS_FOR_A_CASE=1200"), launcher, out)
     }
 
     fn run<'a>(&self, cases: impl IntoIterator<Item = &'a Case>, out: &Path) -> Result<()> {

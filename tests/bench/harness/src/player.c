@@ -13,7 +13,11 @@
 
 enum { VALUE, LOCAL, UNUSED, SAME, INPUT, OUTPUT };
 enum { RUNTIME_MEMORY, GUARD_BEFORE, GUARD_AFTER };
-enum { MOST_ARGUMENTS = 128, GUARD_BYTES = 1 << 20, PAGE_BYTES = 1 << 16, SECONDS_FOR_A_CASE = 120 };
+enum { MOST_ARGUMENTS = 128, GUARD_BYTES = 1 << 20, PAGE_BYTES = 1 << 16 };
+
+#ifndef SECONDS_FOR_A_CASE
+#define SECONDS_FOR_A_CASE 120
+#endif
 
 typedef struct {
     cl_mem handle;
