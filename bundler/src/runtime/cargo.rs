@@ -218,13 +218,19 @@ impl Toolchain {
         }
         let (mut sources, mut flags) = (self.rustlib.join("src/rust/library"), Vec::new());
         if let Some(library) = &self.library {
-            // Cargo hashes the library's path into its symbols, unless that path is in the sysroot.
-            flags.push(format!("--sysroot={}", workspace.display()));
+            // Cargo hashes the library's path into its symbols, unless that path is in the sysroot,
+            // which for the library's build scripts is the host's.
             sources = workspace.join("library");
-            if sources.is_symlink() {
-                fs_err::remove_file(&sources)?;
+            fs_err::create_dir_all(workspace.join("lib"))?;
+            for (link, original) in [(&sources, library), (&workspace.join("lib/rustlib"), &self.rustlib)] {
+                if link.is_symlink() {
+                    fs_err::remove_file(link)?;
+                }
+                fs_err::os::unix::fs::symlink(original, link)?;
             }
-            fs_err::os::unix::fs::symlink(library, &sources)?;
+            flags.push(format!("--sysroot={}", workspace.display()));
+            build.args(["-Ztarget-applies-to-host", "-Zhost-config", "--config"]);
+            build.arg(format!("host.rustflags={}", serde_json::json!(flags)));
             build.arg("-Zbuild-std=core,alloc").env("RUSTC_BOOTSTRAP", "1");
             // Cargo's one way to take them from outside the sysroot.
             build.env("__CARGO_TESTS_ONLY_SRC_ROOT", &sources);
