@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::time::Instant;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, ensure};
 use clbake_harness::{Case, Outcomes, Peer, Repeat, host_device};
 
 use crate::table::duration;
@@ -15,7 +15,16 @@ pub fn measure(options: &Options, cases: &[Case]) -> Result<String> {
     fs::remove_dir_all(options.folder("cold")?)?;
     let folder = options.folder("cold")?;
     let mut programs = BTreeSet::new();
-    let cases: Vec<_> = cases.iter().filter(|case| programs.insert((case.program(), &case.kernel))).collect();
+    let distinct = cases.iter().filter(|case| programs.insert((case.program(), &case.kernel)));
+    let mut cases: Vec<_> = distinct.cloned().collect();
+
+    let outcomes = Outcomes::in_folder(&folder.join("outcomes"))?;
+    let pocl = options.peer(Peer::Pocl)?.with("POCL_CACHE_DIR", folder.join("pocl-cache"));
+    pocl.run(&cases, Repeat { launches: 1, seconds: 0.0 }, &outcomes)?;
+    // PoCL lacks some optional features.
+    let mut theirs = 0.0;
+    cases.retain(|case| outcomes.get(case).map(|outcome| theirs += outcome.compile_seconds).is_ok());
+    ensure!(!cases.is_empty(), "PoCL builds none of the kernels");
 
     let device = if options.avx2 { "x86-64-v3" } else { host_device() };
     let cache = folder.join("clbake-cache").display().to_string();
@@ -23,20 +32,12 @@ pub fn measure(options: &Options, cases: &[Case]) -> Result<String> {
     // The runtime is built once a machine, so it goes into the cache before the clock starts.
     baker.build([&probe::program(String::new())], &folder.join("out"))?;
     let start = Instant::now();
-    baker.build(cases.iter().copied(), &folder.join("out"))?;
+    baker.build(&cases, &folder.join("out"))?;
     let ours = start.elapsed().as_secs_f64();
 
-    let cases: Vec<_> = cases.into_iter().cloned().collect();
-    let outcomes = Outcomes::in_folder(&folder.join("outcomes"))?;
-    let pocl = options.peer(Peer::Pocl)?.with("POCL_CACHE_DIR", folder.join("pocl-cache"));
-    pocl.run(&cases, Repeat { launches: 1, seconds: 0.0 }, &outcomes)?;
-    let mut theirs = 0.0;
-    for case in &cases {
-        theirs += outcomes.get(case).map_err(|why| anyhow!("{} on PoCL: {why}", case.name))?.compile_seconds;
-    }
     fs::remove_dir_all(folder)?;
     Ok(format!(
-        "Baking {} kernels for {device} takes {}, which is **{:.2} times** PoCL's cold compile of {}.\n",
+        "Baking the {} kernels that PoCL can run for {device} takes {}, which is **{:.2} times** PoCL's cold compile, {}.\n",
         cases.len(),
         duration(ours),
         ours / theirs,
