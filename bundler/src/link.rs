@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use clbake_format::linked::{
     BUNDLE_SYMBOL_PREFIX, DEFAULT_SYMBOL, DRIVERS_SYMBOL, PRINTF_SYMBOL, RUNTIME_SYMBOL, SECTION,
 };
@@ -44,44 +45,35 @@ pub fn bundle_object(
         inputs.push("--script=sections.ld");
     }
     // gdb cannot read several objects' name tables end to end.
-    tools::merge_objects_keeping(
-        scratch.path(),
-        &inputs,
-        &["clbake_*bundle_*"],
-        &["*.debug_*", "!*.debug_names"],
-    )
+    tools::merge_objects(scratch.path(), &inputs, &["clbake_*bundle_*"], &["*.debug_*", "!*.debug_names"])
 }
 
 /// A library of the bundle alone, for the recorder to load.
-pub fn loadable_bundle(tables: &Tables, name: &str, target: &Triple, path: &Path) -> Result<()> {
-    let scratch = assemble(tables, name, target)?;
-    let mut link = Command::new(tools::llvm("ld.lld")?);
+pub fn loadable_bundle(tables: &Tables, name: &str, host: &Triple, path: &Path) -> Result<()> {
+    let scratch = assemble(tables, name, host)?;
+    // GNU ld starts ten times as fast as lld, which loads LLVM, but is not needed for anything else.
+    let mut link = Command::new(tools::on_path("ld.bfd").map_or_else(|| tools::llvm("ld.lld"), Ok)?);
     link.current_dir(scratch.path())
         .args(["-shared", "-Bsymbolic", "--no-undefined", "@objects", "-o"])
         .arg(path);
     // The fewest mappings, as a process may load many thousands of these.
-    link.args(["--no-rosegment", "-z", "norelro"]);
+    link.args(["-z", "norelro", "-z", "noseparate-code"]);
     tools::run(link.arg(format!("--defsym={RUNTIME_SYMBOL}={DEFAULT_SYMBOL}"))).map(drop)
 }
 
 /// A folder of objects, which its file `objects` lists.
 fn assemble(tables: &Tables, name: &str, target: &Triple) -> Result<tempfile::TempDir> {
     let scratch = tempfile::tempdir()?;
-    let folder = scratch.path();
-    fs_err::write(folder.join("tables"), &tables.bytes)?;
-    fs_err::write(folder.join("bundle.s"), assembly(tables, name, target)?)?;
-    let mut clang = Command::new(tools::llvm("clang")?);
-    clang.current_dir(folder).args(["-cc1as", "-filetype", "obj", "-triple", &target.for_llvm()]);
-    if let Some((abi, feature)) = target.abi() {
-        clang.args(["-target-abi", abi, "-target-feature", feature]);
-    }
-    tools::run(clang.args(["bundle.s", "-o", "bundle.o"]))?;
-    let mut list = "bundle.o\n".to_owned();
-    for (index, object) in tables.objects.iter().enumerate() {
-        fs_err::write(folder.join(format!("{index}.o")), &object.bytes)?;
+    let (abi, feature) = target.abi().unwrap_or_default();
+    let link = clbake_compiler::assemble(&assembly(tables, name, target)?, &target.for_llvm(), feature, abi)?;
+    // A merged object has the build attributes of the first, which should be a kernel's.
+    let objects = tables.objects.iter().map(|object| &object.bytes).chain([&link]);
+    let mut list = String::new();
+    for (index, object) in objects.enumerate() {
+        fs_err::write(scratch.path().join(format!("{index}.o")), object)?;
         writeln!(list, "{index}.o")?;
     }
-    fs_err::write(folder.join("objects"), list)?;
+    fs_err::write(scratch.path().join("objects"), list)?;
     Ok(scratch)
 }
 
@@ -96,9 +88,9 @@ fn assembly(tables: &Tables, name: &str, target: &Triple) -> Result<String> {
     };
     let (runtime, align) =
         if tables.has_drivers { (DRIVERS_SYMBOL, SLICE_ALIGN) } else { (RUNTIME_SYMBOL, 1) };
+    let encoded = BASE64_STANDARD.encode(&tables.bytes);
     let mut text = format!(
         r#"
-        .section .note.GNU-stack, "", %progbits
         .section {SECTION}, "aR", %progbits
         .p2align 2
         .globl {symbol}
@@ -117,7 +109,7 @@ fn assembly(tables: &Tables, name: &str, target: &Triple) -> Result<String> {
         .section .rodata.{symbol}, "a", %progbits
         .balign {align}
 .Ltables:
-        .incbin "tables"
+        .base64 "{encoded}"
         .p2align 2
 .Lfunctions:
 "#

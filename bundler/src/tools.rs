@@ -60,12 +60,8 @@ pub fn run(command: &mut Command) -> Result<String> {
 }
 
 /// Merges the objects that `inputs` name, in `folder`, into one whose only globals match `globals`.
-pub fn merge_objects(folder: &Path, inputs: &[impl AsRef<OsStr>], globals: &[&str]) -> Result<Vec<u8>> {
-    merge_objects_keeping(folder, inputs, globals, &[])
-}
-
-/// The same, but the debug sections that match `kept` stay.
-pub fn merge_objects_keeping(
+/// Of the debug sections, those that match `kept` stay.
+pub fn merge_objects(
     folder: &Path,
     inputs: &[impl AsRef<OsStr>],
     globals: &[&str],

@@ -60,6 +60,14 @@ pub fn compile(modules: &[&[u8]], target: &Target, settings: &Settings) -> Resul
     Ok(Compiled { object, kernels, footprints })
 }
 
+/// Assembles text into an object. `features` and `abi` may be empty.
+pub fn assemble(text: &str, triple: &str, features: &str, abi: &str) -> Result<Vec<u8>, Error> {
+    let _context = Context::enter();
+    let (machine, module) = (Machine::with(triple, "", features, abi)?, Module::from_assembly(text));
+    machine.adopt(&module);
+    Ok(machine.emit_object(&module)?.0)
+}
+
 /// The LLVM IR that [`compile`] hands to the code generator.
 pub fn final_ir(modules: &[&[u8]], target: &Target, settings: &Settings) -> Result<String, Error> {
     let _context = Context::enter();

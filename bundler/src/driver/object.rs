@@ -67,7 +67,7 @@ fn build(driver: &DriverParts, target: &Triple, read: &mut Vec<PathBuf>) -> Resu
             }
         });
     }
-    let object = tools::merge_objects(folder, &inputs, &[&symbol])?;
+    let object = tools::merge_objects(folder, &inputs, &[&symbol], &[])?;
     let version = version_of(&object, &symbol).with_context(|| {
         format!("its sources do not define `{symbol}`\n  help: define `const clbake_driver {symbol}`, or correct `name`")
     })?;
@@ -127,7 +127,7 @@ pub fn split_runtime(runtime: &[u8], cache: &Cache) -> Result<Vec<(String, Vec<u
             let roots = kept.iter().map(|name| format!("--undefined={name}"));
             let inputs: Vec<_> =
                 roots.chain(["--unique", "--gc-sections", "whole.o"].map(str::to_owned)).collect();
-            tools::merge_objects(scratch.path(), &inputs, kept).map(ByteBuf::from)
+            tools::merge_objects(scratch.path(), &inputs, kept, &[]).map(ByteBuf::from)
         })?;
         Ok((member, object.into_vec()))
     };

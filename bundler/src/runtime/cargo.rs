@@ -146,13 +146,13 @@ fn extract(workspace: &Path, archive: &str, globals: &[&str]) -> Result<Vec<u8>>
     let members = globals.iter().map(|pattern| format!("--undefined-glob={pattern}"));
     // Members have sections of the same name, which would otherwise be kept or dropped together.
     let inputs: Vec<_> = members.chain(["--unique", archive].map(str::to_owned)).collect();
-    fs_err::write(workspace.join("whole.o"), tools::merge_objects(workspace, &inputs, globals)?)?;
+    fs_err::write(workspace.join("whole.o"), tools::merge_objects(workspace, &inputs, globals, &[])?)?;
     // Patterns choose members, but only names keep sections.
     let mut list = Command::new(tools::llvm("llvm-nm")?);
     let names = tools::run(list.current_dir(workspace).args(["-gj", "--defined-only", "whole.o"]))?;
     let roots = names.lines().map(|name| format!("--undefined={name}"));
     let inputs: Vec<_> = roots.chain(["--unique", "--gc-sections", "whole.o"].map(str::to_owned)).collect();
-    tools::merge_objects(workspace, &inputs, globals)
+    tools::merge_objects(workspace, &inputs, globals, &[])
 }
 
 /// The standard library's sources, or None where it is installed for the target.

@@ -31,7 +31,7 @@ impl Machine {
         Self::with(triple, "", "", "")
     }
 
-    fn with(triple: &str, cpu: &str, features: &str, abi: &str) -> Result<Self, Error> {
+    pub fn with(triple: &str, cpu: &str, features: &str, abi: &str) -> Result<Self, Error> {
         static REGISTER: std::sync::Once = std::sync::Once::new();
         REGISTER.call_once(|| {
             ffi!(LLVM_InitializeAllTargetInfos());

@@ -40,6 +40,12 @@ impl Module {
         if failed == 0 { Ok(Self(raw)) } else { Err(Error::Llvm(take_message(message))) }
     }
 
+    pub fn from_assembly(text: &str) -> Self {
+        let raw = ffi!(LLVMModuleCreateWithNameInContext(c"".as_ptr(), context()));
+        ffi!(LLVMSetModuleInlineAsm2(raw, text.as_ptr().cast(), text.len()));
+        Self(raw)
+    }
+
     pub fn link(&self, other: Module) -> Result<(), Error> {
         let other = std::mem::ManuallyDrop::new(other);
         check(ffi!(llvm_sys::linker::LLVMLinkModules2(self.0, other.0)) != 0)
