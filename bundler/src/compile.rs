@@ -17,17 +17,16 @@ use crate::driver::backend::Backend;
 use crate::features::Optional;
 use crate::fpga::Toolkit;
 use crate::jobs::Jobs;
-use crate::limits;
 use crate::program::Program;
 use crate::toolchain::Toolchain;
 use crate::translate::{Bitcode, Translated};
+use crate::{crash, limits};
 
 /// Every kernel is compiled under this suffix, which then becomes the digest of its object. Equal
 /// code thus gets equal symbols and is stored once, and different code never shares a symbol.
 const PLACEHOLDER: &str = ".clbake_code_name";
 
-const INTERNAL_FAULT: &str =
-    "the kernel compiler has a fault\n  help: please report it; --gang-width 1 may avoid it";
+const FAULT_CURE: &str = "  help: please report it; --gang-width 1 may avoid it";
 
 /// One program's code for one instruction set.
 #[derive(Serialize, Deserialize)]
@@ -77,19 +76,16 @@ pub fn compile_all(
     let mut tasks = BTreeMap::new();
     let mut plan = Vec::new();
     for translated in programs {
-        let has_option = |wanted| translated.options.split(' ').any(|option| option == wanted);
-        // SPIR-V has no trace of this option.
-        let is_uniform = has_option("-cl-uniform-work-group-size");
         let mut keys_by_device = Vec::new();
         for ((unit, device), Toolchain { settings, backend }) in
             translated.units.iter().zip(devices).zip(toolchains)
         {
-            let debug_info = (settings.debug_info || has_option("-g")) && device.driver.is_none();
+            let debug_info = (settings.debug_info || translated.debug_info) && device.driver.is_none();
             let named = unit.modules.iter().flatten().filter(|_| debug_info || settings.checked);
             let settings = Settings {
                 debug_info,
                 source_files: named.map(|module| module.files.clone()).collect(),
-                partial_groups: device.has(Optional::NonUniformWorkGroups) && !is_uniform,
+                partial_groups: device.has(Optional::NonUniformWorkGroups) && !translated.uniform_groups,
                 has_variables: device.has(Optional::ProgramVariables),
                 symbol_suffix: if device.driver.is_some() { "" } else { PLACEHOLDER }.to_owned(),
                 no_contract: !translated.program.contract,
@@ -177,14 +173,17 @@ impl Task<'_> {
     }
 
     fn run_within(&self, seconds: u32) -> Result<Object, String> {
-        limits::within(seconds, || self.program.describe(), || self.run())
+        let program = self.program.describe();
+        let last_words = format!("error: LLVM crashed on {program}\n{FAULT_CURE}\n");
+        limits::within(seconds, &program, || crash::with_last_words(&last_words, || self.run()))
     }
 
     fn run(&self) -> Result<Object, String> {
         let modules: Vec<&[u8]> = self.modules.iter().map(|module| &module.bytes[..]).collect();
         // A fault of the compiler's own is then reported with the program that it concerns.
         let compile = AssertUnwindSafe(|| clbake_compiler::compile(&modules, self.target, &self.settings));
-        let compiled = catch_unwind(compile).map_err(|_| INTERNAL_FAULT)?;
+        let compiled =
+            catch_unwind(compile).map_err(|_| format!("the kernel compiler has a fault\n{FAULT_CURE}"))?;
         let clbake_compiler::Compiled { object: mut bytes, mut kernels, footprints } =
             compiled.map_err(|error| error.to_string())?;
         let digest = Digest::of(&bytes);

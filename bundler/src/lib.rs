@@ -12,6 +12,7 @@ mod check_device;
 mod cli;
 mod compile;
 mod constants;
+mod crash;
 mod depfile;
 mod device;
 mod doctor;

@@ -74,14 +74,14 @@ fn read_some(pipe: Option<impl Read>) -> std::io::Result<Vec<u8>> {
 }
 
 /// LLVM cannot be interrupted, so past the limit this ends the process. No output has been written by then.
-pub fn within<R>(seconds: u32, what: impl FnOnce() -> String + Send, work: impl FnOnce() -> R) -> R {
+pub fn within<R>(seconds: u32, what: &str, work: impl FnOnce() -> R) -> R {
     let (done, finished) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {
             if finished.recv_timeout(Duration::from_secs(seconds.into())) == Err(RecvTimeoutError::Timeout) {
                 // Held for good, so that a second late program does not print too.
                 let _stderr = std::io::stderr().lock();
-                eprintln!("error: compiling takes over {seconds} s ({})\n  {TIME_CURE}", what());
+                eprintln!("error: compiling takes over {seconds} s ({what})\n  {TIME_CURE}");
                 // SAFETY: unlike `exit`, it runs none of LLVM's destructors under the working threads.
                 unsafe { libc::_exit(1) }
             }

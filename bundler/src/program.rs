@@ -126,12 +126,6 @@ impl Source {
         let (joined, folder) = (SOURCE_NAME.to_owned(), self.files.disk.clone().unwrap_or_default());
         SourceFiles { joined, parts: self.parts.iter().map(part).collect(), folder }
     }
-
-    /// The file that a line of the joined text came from, and its line there.
-    pub fn place(&self, line: u32) -> Option<(&Path, u32)> {
-        let part = self.parts.iter().rev().find(|part| part.lines_before < line)?;
-        Some((&part.path, line - part.lines_before))
-    }
 }
 
 impl Program {

@@ -109,13 +109,14 @@ fn likely_cure(program: &Program, diagnostics: &str) -> &'static str {
 /// Replaces each `<stdin>:LINE` by the file and line that it came from.
 fn with_file_names(program: &Program, text: &str) -> String {
     let marker = format!("{SOURCE_NAME}:");
+    let files = program.source().map(|source| source.file_names()).unwrap_or_default();
     let mut pieces = text.trim_end().split(&marker);
     let mut named = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let (line, rest) =
             piece.split_at(piece.find(|next: char| !next.is_ascii_digit()).unwrap_or(piece.len()));
-        named += &match program.source().and_then(|source| source.place(line.parse().ok()?)) {
-            Some((path, line)) => format!("{}:{line}{rest}", path.display()),
+        named += &match line.parse().ok().and_then(|line| files.place(line)) {
+            Some((path, line)) => format!("{path}:{line}{rest}"),
             None => format!("{marker}{piece}"),
         };
     }

@@ -26,6 +26,9 @@ pub struct Translated<'p> {
     pub options: String,
     pub include_options: String,
     pub denormals_are_zero: bool,
+    pub debug_info: bool,
+    /// SPIR-V has no trace of the option that asks for this.
+    pub uniform_groups: bool,
     /// What any device read, other than header programs.
     pub headers: Vec<Header>,
     /// One for each device.
@@ -51,9 +54,20 @@ impl<'p> Translated<'p> {
         let id = entry_id(&key, headers.iter().map(Header::record));
         let include_options =
             if headers.is_empty() { String::new() } else { request.options.includes().to_string() };
-        let options = request.options.keyed().to_string();
-        let denormals_are_zero = request.options.has("-cl-denorms-are-zero");
-        Self { program, step, source, key, id, options, include_options, denormals_are_zero, headers, units }
+        Self {
+            program,
+            step,
+            source,
+            key,
+            id,
+            options: request.options.keyed().to_string(),
+            include_options,
+            denormals_are_zero: request.options.has("-cl-denorms-are-zero"),
+            debug_info: request.options.has("-g"),
+            uniform_groups: request.options.has("-cl-uniform-work-group-size"),
+            headers,
+            units,
+        }
     }
 }
 

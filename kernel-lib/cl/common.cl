@@ -40,13 +40,4 @@ BUILTIN T smoothstep(T edge0, T edge1, T x) {
     return t * t * madd(t, (T)-2, (T)3);
 }
 
-#if N > 1
-BUILTIN T fmax(T x, S y) { return fmax(x, (T)y); }
-BUILTIN T fmin(T x, S y) { return fmin(x, (T)y); }
-BUILTIN T max(T x, S y) { return max(x, (T)y); }
-BUILTIN T min(T x, S y) { return min(x, (T)y); }
-BUILTIN T clamp(T x, S low, S high) { return clamp(x, (T)low, (T)high); }
-BUILTIN T mix(T x, T y, S a) { return mix(x, y, (T)a); }
-BUILTIN T step(S edge, T x) { return step((T)edge, x); }
-BUILTIN T smoothstep(S edge0, S edge1, T x) { return smoothstep((T)edge0, (T)edge1, x); }
-#endif
+#include "include/scalar_arguments.h"

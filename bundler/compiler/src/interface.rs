@@ -155,8 +155,13 @@ impl SourceFiles {
         if file != self.joined {
             return (self.folder.join(file.trim_start_matches("./")).to_string_lossy().into_owned(), line);
         }
-        let part = self.parts.iter().rfind(|(_, lines_before)| *lines_before < line);
-        part.map_or((file, line), |(path, lines_before)| (path.clone(), line - lines_before))
+        self.place(line).map_or((file, line), |(path, line)| (path.to_owned(), line))
+    }
+
+    /// The file that a line of the joined text came from, and its line there.
+    pub fn place(&self, line: u32) -> Option<(&str, u32)> {
+        let (path, lines_before) = self.parts.iter().rfind(|(_, lines_before)| *lines_before < line)?;
+        Some((path, line - lines_before))
     }
 }
 

@@ -80,14 +80,7 @@ EACH_WRITABLE_SPACE(SECOND_RESULTS)
 #define TRUTH int
 #else
 #define TRUTH I
-BUILTIN T fmax(T x, S y) { return fmax(x, (T)y); }
-BUILTIN T fmin(T x, S y) { return fmin(x, (T)y); }
-BUILTIN T max(T x, S y) { return max(x, (T)y); }
-BUILTIN T min(T x, S y) { return min(x, (T)y); }
-BUILTIN T clamp(T x, S low, S high) { return clamp(x, (T)low, (T)high); }
-BUILTIN T mix(T x, T y, S a) { return mix(x, y, (T)a); }
-BUILTIN T step(S edge, T x) { return step((T)edge, x); }
-BUILTIN T smoothstep(S edge0, S edge1, T x) { return smoothstep((T)edge0, (T)edge1, x); }
+#include "include/scalar_arguments.h"
 BUILTIN T ldexp(T x, int n) { return ldexp(x, (INTS)n); }
 #endif
 

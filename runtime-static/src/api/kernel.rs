@@ -1,6 +1,6 @@
 //! Kernels and their arguments.
 
-use clbake_format::bundle::{Access, Arg, ArgKind};
+use clbake_format::bundle::{Access, Arg, ArgKind, Code};
 
 use super::buffer::as_buffer;
 use super::info::Answer;
@@ -190,11 +190,13 @@ pub extern "C" fn clGetKernelArgInfo(
 }
 
 /// A null handle stands for the only device.
-pub fn chosen_device(kernel: &Kernel, device: Handle<Device>) -> Result<Ref<Device>> {
-    match &kernel.program().devices[..] {
-        [only] if device.is_null() => Ok(only.clone()),
-        _ => device.get(),
-    }
+pub fn chosen_code(kernel: &Kernel, device: Handle<Device>) -> Result<(Ref<Device>, &Code<'static>)> {
+    let device = match &kernel.program().devices[..] {
+        [only] if device.is_null() => only.clone(),
+        _ => device.get()?,
+    };
+    let code = &kernel.executable(&device).map_err(|_| Error::InvalidDevice)?.code;
+    Ok((device, code))
 }
 
 #[unsafe(no_mangle)]
@@ -208,8 +210,7 @@ pub extern "C" fn clGetKernelWorkGroupInfo(
 ) -> Status {
     status(|| {
         let (kernel, answer) = (kernel.get()?, Answer { room, value, size });
-        let device = chosen_device(&kernel, device)?;
-        let code = &kernel.executable(&device).map_err(|_| Error::InvalidDevice)?.code;
+        let (device, code) = chosen_code(&kernel, device)?;
         match name {
             cl::KERNEL_WORK_GROUP_SIZE => answer.size(code.max_work_group_size as usize),
             cl::KERNEL_COMPILE_WORK_GROUP_SIZE => {

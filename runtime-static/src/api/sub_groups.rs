@@ -4,7 +4,7 @@ use clbake_format::abi;
 use clbake_format::bundle::optional;
 
 use super::info::Answer;
-use super::kernel::chosen_device;
+use super::kernel::chosen_code;
 use super::pointer::{In, Out};
 use super::{Status, status};
 use crate::cl;
@@ -32,9 +32,8 @@ pub extern "C" fn clGetKernelSubGroupInfo(
 ) -> Status {
     status(|| {
         let (kernel, answer) = (kernel.get()?, Answer { room, value, size });
-        let device = chosen_device(&kernel, device)?;
-        let most =
-            kernel.executable(&device).map_err(|_| Error::InvalidDevice)?.code.max_work_group_size as usize;
+        let (device, code) = chosen_code(&kernel, device)?;
+        let most = code.max_work_group_size as usize;
         require(device.has(optional::SUB_GROUPS), Error::InvalidOperation)?;
         let given = || input.items(dimensions_in(input_bytes)?);
         let work_items = || Ok::<_, Error>(given()?.iter().copied().fold(1, usize::saturating_mul));

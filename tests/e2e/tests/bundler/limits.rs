@@ -62,3 +62,18 @@ fn a_program_that_would_compile_for_ages_is_stopped() {
     capped(&sandbox, &["long.cl", "--compile-seconds", "1"]).fails_saying(&["over 1 s", "long.cl"]);
     assert!(!sandbox.path("out").exists());
 }
+
+#[test]
+fn a_crash_inside_llvm_names_the_program() {
+    let sandbox = sandbox();
+    // The code generator for x86 gives up on another processor's instruction.
+    let foreign = "declare i32 @llvm.nvvm.read.ptx.sreg.clock()\n\
+        define spir_func i32 @ticks() {\n%n = call i32 @llvm.nvvm.read.ptx.sreg.clock()\nret i32 %n\n}\n";
+    sandbox.write("foreign.ll", foreign);
+    sandbox.write("odd.toml", "name = 'odd'\nbase = 'x86-64-v1'\nbuiltins = ['foreign.ll']\n");
+    sandbox.write("ticks.cl", "int ticks(void); kernel void k(global int *p) { *p = ticks(); }");
+    let mut bake = sandbox.command(clbake_path());
+    bake.args(["build", "ticks.cl", "--device", "odd.toml", "-o", "out"]);
+    bake.fails_saying(&["LLVM crashed on ticks.cl", "help:"]);
+    assert!(!sandbox.path("out").exists());
+}
