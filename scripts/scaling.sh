@@ -15,14 +15,21 @@ kernels() {
     seq "$1" | sed 's/.*/kernel void k&(global float *p) { size_t i = get_global_id(0); p[i] = p[i] * & + p[i + 1]; }/' >k.cl
     manifest
 }
-statements() {
+# One kernel with the line $2 for each number up to $1, between $3 and $4.
+repeated() {
     {
-        echo 'kernel void k(global uint *p) { uint x = p[get_global_id(0)], y = 1;'
-        seq "$1" | sed 's/.*/x = x * 33 + (y >> 3) + &; y ^= x;/'
-        echo 'p[get_global_id(0)] = x + y; }'
+        echo 'kernel void k(global uint *p, global const uint *q, uint n) {'
+        echo "size_t i = get_global_id(0), l = get_local_id(0); uint x = p[i], y = 1; local uint t[256]; ${3:-}"
+        seq "$1" | sed "s/.*/$2/"
+        echo "${4:-} p[i] = x + y; }"
     } >k.cl
     manifest
 }
+statements() { repeated "$1" 'x = x * 33 + (y >> 3) + &; y ^= x;'; }
+branches() { repeated "$1" 'if (x > q[&]) x = x * q[i + &] + &; else p[i + n * &] = x;'; }
+cases() { repeated "$1" 'case &: x = x * q[&] + &; break;' 'switch (x) {' '}'; }
+loops() { repeated "$1" 'for (uint j = 0; j < n; j++) x = x * & + q[i + j * n + &];'; }
+barriers() { repeated "$1" 't[l] = x; barrier(CLK_LOCAL_MEM_FENCE); x += t[(l + &) % 256]; barrier(CLK_LOCAL_MEM_FENCE);'; }
 table_entries() {
     echo "constant int t[] = {$(seq -s , "$1")}; kernel void k(global int *p) { *p = t[*p]; }" >k.cl
     manifest
@@ -35,7 +42,8 @@ cost() {
 }
 
 status=0
-for case in 'programs 20' 'kernels 20' 'statements 300' 'table_entries 100000'; do
+for case in 'programs 20' 'kernels 20' 'table_entries 100000' 'statements 300' 'branches 50' 'cases 50' \
+    'loops 20' 'barriers 10'; do
     small=$(cost "${case% *}" "${case#* }")
     large=$(cost "${case% *}" "${case#* }0")
     echo "$case $small $large" | awk '{

@@ -153,6 +153,7 @@ fn lower(
             passes::custom_port::use_custom_port(function, machine);
         }
         if !target.has_external_back_end() {
+            passes::long_blocks::cut_long_blocks(function);
             function.0.set_section(&format!(".text.{}", function.name()));
         }
     }

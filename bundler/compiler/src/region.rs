@@ -21,6 +21,9 @@ const TIDY: &str = "early-cse<memssa>,instcombine,simplifycfg,loop-mssa(licm<all
 /// In a longer region, the loops around it count for little.
 const MAX_REPEATED_INSTRUCTIONS: usize = 120;
 
+/// A second copy of a region with more blocks gains little, and allocating its registers takes long.
+const MAX_COPIED_BLOCKS: usize = 1000;
+
 /// What the regions of one kernel have in common.
 pub struct RegionCompiler<'a> {
     pub machine: &'a Machine,
@@ -105,7 +108,7 @@ impl RegionCompiler<'_> {
         let version =
             |width, guesses| Version { axis: self.axes[0], width, guesses, checks, streamed: &streamed };
         let general = widen::widen(region, &cfg, &version(lanes, None), self.isa);
-        if !Optimisation::FullGangs.is_on(self.settings) {
+        if !Optimisation::FullGangs.is_on(self.settings) || cfg.blocks.len() > MAX_COPIED_BLOCKS {
             remarks.extend(general.remarks);
             return Some(Gangs {
                 full: None,

@@ -296,6 +296,11 @@ impl Block {
         }
     }
 
+    /// LLVM never joins a block to its predecessor once its address has been taken.
+    pub fn keep_apart(self) {
+        ffi!(LLVMBlockAddress(self.function().0.0, self.0));
+    }
+
     /// Moves the block to the front of its function.
     pub fn make_entry(self) {
         ffi!(LLVMMoveBasicBlockBefore(self.0, self.function().entry().0));

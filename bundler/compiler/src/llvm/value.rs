@@ -317,6 +317,11 @@ impl Value {
         }
     }
 
+    pub fn make_volatile(self) -> Self {
+        ffi!(LLVMSetVolatile(self.0, 1));
+        self
+    }
+
     pub fn is_volatile(self) -> bool {
         self.address().is_some() && ffi!(LLVMGetVolatile(self.0)) != 0
     }

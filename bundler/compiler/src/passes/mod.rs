@@ -9,6 +9,7 @@ pub mod global_ids;
 pub mod inductions;
 pub mod late_loads;
 pub mod local_atomics;
+pub mod long_blocks;
 pub mod masks;
 pub mod memory_copies;
 pub mod merge_accesses;

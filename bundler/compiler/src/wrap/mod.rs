@@ -56,6 +56,8 @@ pub enum Order {
 /// What [`Input::SeatCount`] may exceed a group's size by.
 pub const SPARE_SEATS: u32 = 2 * crate::plan::MAX_WIDTH;
 
+const REGIONS_IN_A_CHAIN: usize = 16;
+
 /// An empty function with the signature that every kernel has.
 pub fn kernel_function(beside: Function, name: &str) -> Function {
     let (pointer, usize) = (Type::pointer(0), beside.layout().usize());
@@ -288,8 +290,11 @@ impl Wrapper<'_> {
         let starts: Vec<_> =
             self.body.regions.iter().map(|_| builder.function().add_block("region")).collect();
         builder.jump(starts[0]);
-        for ((region, runner), &start) in self.body.regions.iter().zip(&starts) {
-            builder.go_to(start);
+        for (index, (region, runner)) in self.body.regions.iter().enumerate() {
+            builder.go_to(starts[index]);
+            if (index + 1) % REGIONS_IN_A_CHAIN == 0 {
+                break_chain(builder);
+            }
             builder.store(Type::int(32).zero(), self.next_region);
             let kept = self.kept.iter().map(|&slot| builder.get(slot)).collect();
             Sweep { wrapper: self, group, region, kept }.run(runner);
@@ -311,6 +316,15 @@ impl Wrapper<'_> {
         }
         builder.go_to(done);
     }
+}
+
+/// To count a loop's turns, LLVM goes back through every loop before it, up to where two ways meet.
+/// This adds such a place, which it cannot take out.
+fn break_chain(builder: &Builder) {
+    let (flag, unset) = (builder.slot(Type::int(32)), Type::int(32).zero());
+    builder.store(unset, flag);
+    let is_unset = builder.is_zero(builder.get(flag).make_volatile());
+    builder.if_then(is_unset, || _ = builder.store(unset, flag).make_volatile());
 }
 
 /// The values below `end` that an integer may have.
