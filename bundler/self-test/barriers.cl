@@ -16,3 +16,12 @@ kernel void rotate_items(global uint *out, local uint *even, local uint *odd) {
     }
     out[get_global_id(0)] = even[id];
 }
+
+kernel void fill_local(global uint *out, volatile local uint *all, uint words) {
+    for (uint i = 0; i < words; i += 16)
+        all[i] = i + get_group_id(0);
+    uint wrong = 0;
+    for (uint i = 0; i < words; i += 16)
+        wrong += all[i] != i + get_group_id(0);
+    out[get_group_id(0)] = wrong;
+}

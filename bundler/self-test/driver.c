@@ -31,21 +31,23 @@ void watch_driver(void) {
     REPLACE(probe), REPLACE(open), REPLACE(write), REPLACE(read), REPLACE(load), REPLACE(launch), REPLACE(wait);
 }
 
-enum { BYTES = 5000, MARGIN = 8 };
+enum { MOST_BYTES = 70000, MARGIN = 8 };
+
+static size_t block_bytes;
 
 struct block {
     uint64_t address;
     int is_in_heap;
     /* What it should hold. */
-    unsigned char bytes[BYTES];
+    unsigned char bytes[MOST_BYTES];
 };
 
 static void allocate(struct block *block) {
-    int status = DRIVER.allocate ? DRIVER.allocate(opened, BYTES, &block->address) : CLBAKE_UNSUPPORTED;
+    int status = DRIVER.allocate ? DRIVER.allocate(opened, block_bytes, &block->address) : CLBAKE_UNSUPPORTED;
     if ((block->is_in_heap = status == CLBAKE_UNSUPPORTED))
-        status = opened->heap_allocate(opened, BYTES, &block->address);
+        status = opened->heap_allocate(opened, block_bytes, &block->address);
     if (status != CLBAKE_OK)
-        fail("%d bytes could not be had", BYTES);
+        fail("%zu bytes could not be had", block_bytes);
     if (!block->address || block->address % 128)
         fail("the address %#llx is 0 or no multiple of 128", (unsigned long long)block->address);
 }
@@ -59,7 +61,7 @@ static void put(struct block *block, size_t offset, size_t bytes) {
 }
 
 static void compare(const struct block *block, size_t offset, size_t bytes) {
-    unsigned char padded[BYTES + 2 * MARGIN], *got = padded + MARGIN;
+    unsigned char padded[MOST_BYTES + 2 * MARGIN], *got = padded + MARGIN;
     for (size_t i = 0; i < bytes; i++)
         got[i] = ~block->bytes[offset + i];
     got[-1] = got[bytes] = 0xa5;
@@ -74,17 +76,19 @@ static void compare(const struct block *block, size_t offset, size_t bytes) {
 
 void check_copies(void) {
     static struct block blocks[2];
+    /* Past 16 bits, where there is room. */
+    block_bytes = memory_bytes >= 1 << 20 ? MOST_BYTES : 5000;
     step("allocating", "look at `allocate`, or at `set_heap` in `open`");
     allocate(&blocks[0]);
     allocate(&blocks[1]);
-    if (blocks[0].address < blocks[1].address + BYTES && blocks[1].address < blocks[0].address + BYTES)
+    if (blocks[0].address < blocks[1].address + block_bytes && blocks[1].address < blocks[0].address + block_bytes)
         fail("two blocks overlap");
 
     step("writing whole blocks and reading them back", "look at `write` and `read`");
-    put(&blocks[0], 0, BYTES);
-    put(&blocks[1], 0, BYTES);
-    compare(&blocks[0], 0, BYTES);
-    compare(&blocks[1], 0, BYTES);
+    put(&blocks[0], 0, block_bytes);
+    put(&blocks[1], 0, block_bytes);
+    compare(&blocks[0], 0, block_bytes);
+    compare(&blocks[1], 0, block_bytes);
 
     static const size_t parts[][2] = {{64, 4}, {1, 1}, {3, 2}, {6, 13}, {127, 130}};
     step("reading part of a block", "`read` must take any address and length");
@@ -110,4 +114,41 @@ void check_copies(void) {
         else
             DRIVER.release(opened, blocks[i].address);
     }
+}
+
+/* The most that one block can take of the runtime's heap, if the driver uses that. */
+static uint64_t heap_room(void) {
+    uint64_t room = 0, address;
+    for (uint64_t more = 1ull << 62; more; more /= 2) {
+        if (opened->heap_allocate(opened, room + more, &address) == CLBAKE_OK) {
+            opened->heap_release(opened, address);
+            room += more;
+        }
+    }
+    return room;
+}
+
+void check_heap(void) {
+    step("leaks", "what `launch` and `load` take with `heap_allocate` must go back");
+    launch_often();
+    uint64_t before = heap_room(), room, start;
+    launch_often();
+    if ((room = heap_room()) < before)
+        fail("the same launches again left %llu bytes less", (unsigned long long)(before - room));
+
+    step("its whole range", "`set_heap` must name only memory that is there");
+    enum { PLACES = 17 };
+    if (room < 8 * PLACES || opened->heap_allocate(opened, room, &start) != CLBAKE_OK)
+        return;
+    /* Where high address bits are lost, places that are a power of two apart fall together. */
+    uint64_t offsets[PLACES] = {0, room - 8}, got;
+    for (int i = 2; i < PLACES; i++)
+        offsets[i] = (1ull << (63 - __builtin_clzll(room - 16))) >> (i - 2) & ~7ull;
+    for (int i = 0; i < PLACES; i++)
+        if (spy_write(opened, start + offsets[i], &offsets[i], 8) != CLBAKE_OK)
+            fail("`write` at %#llx failed", (unsigned long long)(start + offsets[i]));
+    for (int i = 0; i < PLACES; i++)
+        if (spy_read(opened, &got, start + offsets[i], 8) != CLBAKE_OK || got != offsets[i])
+            fail("%#llx does not keep what was written", (unsigned long long)(start + offsets[i]));
+    opened->heap_release(opened, start);
 }

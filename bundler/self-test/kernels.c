@@ -237,3 +237,33 @@ void check_printing(void) {
     if (!fgets(text, sizeof text, caught) || strcmp(text, "hello 7 1.5 7,8\n"))
         fail("it printed `%.*s`, not `hello 7 1.5 7,8`", (int)strcspn(text, "\n"), text);
 }
+
+void check_sizes(void) {
+    enum { GROUPS = 300 };
+    step("many groups", "`launch` must not cut a count of groups short");
+    for (cl_uint dimension = 0; dimension < 3; dimension++) {
+        size_t global[3] = {1, 1, 1};
+        global[dimension] = GROUPS;
+        cl_kernel kernel = new_kernel(launch_cl, "count_groups");
+        ARG(kernel, 1, dimension);
+        run(kernel, GROUPS, 3, NULL, global, SIZES(1, 1, 1));
+        for (size_t group = 0; group < GROUPS; group++)
+            expect(group, GROUPS, "a group's result");
+    }
+
+    step("all local memory", "each group needs all of `scratch_bytes`; or lower `local-memory-bytes`");
+    cl_ulong bytes;
+    CALL(clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof bytes, &bytes, NULL));
+    cl_uint words = bytes / 4;
+    cl_kernel kernel = new_kernel(barriers_cl, "fill_local");
+    CALL(clSetKernelArg(kernel, 1, 4 * words, NULL));
+    ARG(kernel, 2, words);
+    run(kernel, 4, 1, NULL, SIZES(4), SIZES(1));
+    for (size_t group = 0; group < 4; group++)
+        expect(group, 0, "the count of local words that changed");
+}
+
+void launch_often(void) {
+    for (int round = 0; round < 4; round++)
+        run(new_kernel(launch_cl, "answer"), 1, 1, NULL, SIZES(1), SIZES(1));
+}

@@ -10,6 +10,7 @@
 
 cl_int error;
 cl_device_id device;
+cl_ulong memory_bytes;
 cl_context context;
 cl_command_queue queue;
 const char *volatile driver_call;
@@ -53,10 +54,9 @@ static void check_presence(void) {
     if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_DEFAULT, 1, &device, NULL) != CL_SUCCESS)
         fail("it is not listed");
     step("its memory", "set `global-memory-bytes` in `[limits]`, or `memory_bytes` in `probe`");
-    cl_ulong bytes;
-    CALL(clGetDeviceInfo(device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof bytes, &bytes, NULL));
-    if (bytes < 32768)
-        fail("it reports %llu bytes, and this test needs 32768", (unsigned long long)bytes);
+    CALL(clGetDeviceInfo(device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof memory_bytes, &memory_bytes, NULL));
+    if (memory_bytes < 32768)
+        fail("it reports %llu bytes, and this test needs 32768", (unsigned long long)memory_bytes);
     for (int round = 0; round < 2; round++) {
         step(round ? "opening it again" : "opening it", "look at `open` and `close`");
         if (context)
@@ -74,7 +74,10 @@ int main(void) {
 #endif
         {"launch", check_launch},     {"ids", check_ids},         {"arguments", check_arguments},
         {"barriers", check_barriers}, {"atomics", check_atomics}, {"maths", check_maths},
-        {"printf", check_printing},
+        {"printf", check_printing},   {"sizes", check_sizes},
+#ifdef DRIVER
+        {"heap", check_heap},
+#endif
     };
     const int signals[] = {SIGALRM, SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
     for (size_t i = 0; i < COUNT(signals); i++)

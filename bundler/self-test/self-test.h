@@ -13,6 +13,7 @@
 
 extern cl_int error;
 extern cl_device_id device;
+extern cl_ulong memory_bytes;
 extern cl_context context;
 extern cl_command_queue queue;
 /* The driver's function that is running, or NULL. */
@@ -25,6 +26,7 @@ void expect_success(cl_int status, const char *call);
 
 void watch_driver(void);
 void check_copies(void);
+void check_heap(void);
 
 void check_launch(void);
 void check_ids(void);
@@ -33,3 +35,5 @@ void check_barriers(void);
 void check_atomics(void);
 void check_maths(void);
 void check_printing(void);
+void check_sizes(void);
+void launch_often(void);

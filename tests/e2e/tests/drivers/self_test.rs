@@ -5,7 +5,7 @@ use clbake_e2e::{Run, Sandbox, assert_contains};
 use crate::{path_of, with_new_device};
 
 const ALL_GRADES: &str = "ok  presence\nok  copies\nok  launch\nok  ids\nok  arguments\nok  barriers\n\
-                          ok  atomics\nok  maths\nok  printf\n";
+                          ok  atomics\nok  maths\nok  printf\nok  sizes\nok  heap\n";
 
 fn text_of(path: &str) -> String {
     std::fs::read_to_string(path).unwrap()
@@ -38,6 +38,10 @@ fn a_new_device_passes_and_each_fault_in_its_driver_is_named() {
             "",
             "ids: three dimensions: the result of work-item (0, 0, 3) was never",
         ),
+        ("to, from, bytes)", "to, from, (uint16_t)bytes)", "copies: writing whole blocks"),
+        ("0, groups,", "0, (uint8_t)groups,", "sizes: many groups"),
+        ("device->heap_release(device, scratch);", "", "heap: leaks"),
+        ("state->memory, MEMORY_BYTES);", "state->memory, 1ull << 40);", "heap: its whole range"),
         ("(void *)(uintptr_t)scratch,", "NULL,", "it crashed in the driver's `launch`"),
     ] {
         sandbox.write("mine/driver.c", replaced(&driver, old, new));
