@@ -3,6 +3,7 @@
 use std::env;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 use clbake_format::Digest;
@@ -12,6 +13,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 const CURE: &str = "cannot use the cache (--cache-dir names another folder)";
+
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+const DAYS_KEPT: u32 = 30;
 
 pub struct Cache {
     folder: PathBuf,
@@ -38,6 +42,8 @@ impl Cache {
             }
         };
         fs_err::create_dir_all(&folder).context(CURE)?;
+        // Another's folder may be read-only, and a full cache is no reason to fail.
+        _ = drop_unused(&folder, SystemTime::now());
         let identity =
             Hasher::new("cache").field(executable_id()?).field(clbake_compiler::llvm_version()).finish();
         Ok(Self { folder: std::path::absolute(folder)?, identity, temporary })
@@ -82,6 +88,30 @@ impl Cache {
     }
 }
 
+/// Once a day, deletes the entries that have long been neither written nor read.
+fn drop_unused(folder: &Path, now: SystemTime) -> std::io::Result<()> {
+    let is_older = |time: SystemTime, age| now.duration_since(time).is_ok_and(|since| since > age);
+    let marker = folder.join("clbake-swept");
+    if marker.metadata().and_then(|file| file.modified()).is_ok_and(|time| !is_older(time, DAY)) {
+        return Ok(());
+    }
+    std::fs::File::create(marker)?.set_modified(now)?;
+    let named_in_hex = |folder: &Path, digits| {
+        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        entries.filter(move |entry| {
+            let name = entry.file_name();
+            name.len() == digits && name.as_encoded_bytes().iter().all(u8::is_ascii_hexdigit)
+        })
+    };
+    for entry in named_in_hex(folder, 2).flat_map(|group| named_in_hex(&group.path(), 62)) {
+        let file = entry.metadata()?;
+        if is_older(file.accessed()?.max(file.modified()?), DAYS_KEPT * DAY) {
+            std::fs::remove_file(entry.path())?;
+        }
+    }
+    Ok(())
+}
+
 /// Gives none unless the file is as [`write_checked`] left it.
 pub fn read_checked<T: DeserializeOwned>(path: &Path) -> Option<T> {
     let bytes = std::fs::read(path).ok()?;
@@ -123,5 +153,23 @@ pub fn executable_id() -> Result<Vec<u8>> {
     match object::File::parse(&file)?.build_id()? {
         Some(id) => Ok(id.to_vec()),
         None => Ok(Digest::of(&fs_err::read(path)?).0.to_vec()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_entries_that_are_long_unused_are_dropped() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::open(Some(folder.path())).unwrap();
+        cache.put(&"key", &1_u8).unwrap();
+        let (entry, foreign) = (cache.path(&"key"), cache.path(&"key").with_file_name("notes.txt"));
+        std::fs::write(&foreign, "").unwrap();
+        drop_unused(folder.path(), SystemTime::now() + 29 * DAY).unwrap();
+        assert!(entry.exists());
+        drop_unused(folder.path(), SystemTime::now() + 31 * DAY).unwrap();
+        assert!(!entry.exists() && foreign.exists());
     }
 }
