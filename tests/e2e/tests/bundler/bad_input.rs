@@ -9,7 +9,7 @@ fn a_bad_kernel_is_named_and_the_last_output_stays() {
     let good = tree(&sandbox.path("out"));
     sandbox.write("broken.h", "\nint = 3;\n");
     let nested = format!("constant int deep = {}1;", "(".repeat(100_000));
-    let cases: [(&str, &[&str]); 10] = [
+    let cases: [(&str, &[&str]); _] = [
         ("kernel void k(global int *p) { *p = work_group_reduce_add(1); }", &["bad.cl:1:", "-cl-std=CL3.0"]),
         (&nested, &["bad.cl:1:", "nesting level exceeded maximum of 256"]),
         ("kernel void k() {\n    oops;\n}", &["bad.cl:2:5: error:", "oops"]),
@@ -100,7 +100,7 @@ fn a_bad_manifest_is_named_with_its_line() {
 fn a_bad_device_file_is_named() {
     let sandbox = sandbox();
     sandbox.write("double.cl", "kernel void k(global double *p) { *p += 1; }");
-    let cases: [(&str, &[&str]); 10] = [
+    let cases: [(&str, &[&str]); _] = [
         ("base = \"x86-64-v3\"\nrequires = [\"avx-2\"]", &["`avx-2`", "`avx2`", "mine.toml"]),
         ("base = \"x86-64-v3\"\ncpu = \"znver4\"", &["`requires` of `x86-64-v3`", "mine.toml"]),
         ("base = \"x86-64\"\nfeatures = [\"+foo\"]\nrequires = []", &["unknown feature '+foo'", "mine.toml"]),
@@ -113,6 +113,8 @@ fn a_bad_device_file_is_named() {
         ("base = \"x86\"", &["unknown device `x86`", "mine.toml"]),
         ("name = \"mine\"", &["no `triple`", "mine.toml"]),
         ("base = \"x86-64\"\nisa.vector-bits = 100", &["`vector-bits`", "mine.toml"]),
+        ("base = 'x86-64'\nextensions = ['cl_khr_pf64']", &["`cl_khr_pf64`", "did you mean `cl_khr_fp64`"]),
+        ("base = 'x86-64'\nextensions = ['cl_khr_gl_sharing']", &["does not have the extension"]),
         ("base = \"x86-64\"\nname = \"single\"\nextensions = []", &["cl_khr_fp64", "for single"]),
     ];
     for (device, words) in cases {
