@@ -39,7 +39,8 @@ pub fn search<'f, T>(
     };
     if !name.starts_with('/') {
         if let Some(includer) = quoted_in {
-            let folder = includer.rfind('/').map(|slash| &includer[..=slash]);
+            let folder =
+                includer.bytes().rposition(|byte| byte == b'/').and_then(|slash| includer.get(..=slash));
             if let Some(found) = try_in(&mut folder.into_iter())? {
                 return Ok(Some(found));
             }

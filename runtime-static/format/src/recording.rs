@@ -10,7 +10,6 @@
 //! file is renamed into place from a name that starts with a dot, and a program comes after its
 //! sources, so a recording is valid at every moment.
 
-use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -36,8 +35,8 @@ const MOST_HEADERS: usize = 4096;
 /// A request, with the headers that it needs.
 pub struct Program<'r> {
     pub request: &'r Request<'r>,
-    /// Text by path, as the header search spells it.
-    pub headers: BTreeMap<String, Vec<u8>>,
+    /// Text by path, as the header search spells it, in order. A map would add 3 KiB to the runtime.
+    pub headers: Vec<(String, Vec<u8>)>,
     /// The entry's id and whether it built. Only a compiler can tell, so a miss has none.
     pub outcome: Option<(Digest, bool)>,
 }
@@ -45,7 +44,7 @@ pub struct Program<'r> {
 impl<'r> Program<'r> {
     /// A miss, with every header that its text names outright and that `read` can find.
     pub fn missed(request: &'r Request<'r>, read: &mut ReadFile) -> Self {
-        let mut found = BTreeMap::new();
+        let mut found: Vec<(String, _)> = Vec::new();
         let header_programs = request.header_programs.iter().map(|(_, text)| *text);
         let mut unscanned: Vec<_> =
             header_programs.chain([request.text]).map(|text| (String::new(), text.to_vec())).collect();
@@ -55,8 +54,9 @@ impl<'r> Program<'r> {
                 let quoted_in = (!angled).then_some(includer.as_str());
                 if let Ok(Some((path, text))) = headers::search(name, quoted_in, folders, &mut *read)
                     && found.len() < MOST_HEADERS
-                    && found.insert(path.clone(), text.clone()).is_none()
+                    && let Err(place) = found.binary_search_by(|(other, _)| other.cmp(&path))
                 {
+                    found.insert(place, (path.clone(), text.clone()));
                     unscanned.push((path, text));
                 }
             }

@@ -105,12 +105,13 @@ impl Module {
         core::iter::successors(read(HEADER_WORDS), move |last| read(last.at + 1 + last.operands.len()))
     }
 
-    /// The specialisation constant with this `SpecId`.
-    pub fn constant(&self, id: u32) -> Option<Constant> {
-        let target = self.instructions().find_map(|next| match *next.operands {
+    /// One of the specialisation constants with this `SpecId`. clang makes one for each use.
+    pub fn constant(&self, id: u32, nth: usize) -> Option<Constant> {
+        let mut targets = self.instructions().filter_map(|next| match *next.operands {
             [target, SPEC_ID, found] if next.opcode == op::DECORATE && found == id => Some(target),
             _ => None,
-        })?;
+        });
+        let target = targets.nth(nth)?;
         let constant = self.instructions().find(|next| {
             (op::SPEC_CONSTANT_TRUE..=op::SPEC_CONSTANT).contains(&next.opcode)
                 && next.operands.get(1) == Some(&target)
@@ -122,12 +123,16 @@ impl Module {
         (constant.operands.len() == 2 + ty.words()).then_some(Constant { at: constant.at, ty })
     }
 
-    /// `constant` is one of this module's, and `bits` are as many as its type has.
-    pub fn specialise(&mut self, Constant { at, ty }: Constant, bits: u64) {
-        if ty.kind == op::TYPE_BOOL {
-            self.0[at] = 3 << 16 | if bits == 0 { op::SPEC_CONSTANT_FALSE } else { op::SPEC_CONSTANT_TRUE };
+    /// Sets every constant with this `SpecId`. `bits` are as many as their type has.
+    pub fn specialise(&mut self, id: u32, bits: u64) {
+        for nth in 0.. {
+            let Some(Constant { at, ty }) = self.constant(id, nth) else { break };
+            if ty.kind == op::TYPE_BOOL {
+                self.0[at] =
+                    3 << 16 | if bits == 0 { op::SPEC_CONSTANT_FALSE } else { op::SPEC_CONSTANT_TRUE };
+            }
+            self.0[at + 3..][..ty.words()].copy_from_slice(&[bits as u32, (bits >> 32) as u32][..ty.words()]);
         }
-        self.0[at + 3..][..ty.words()].copy_from_slice(&[bits as u32, (bits >> 32) as u32][..ty.words()]);
     }
 }
 

@@ -90,7 +90,7 @@ fn check_image(memory: &Memory, arg: &Arg) -> Result {
 #[unsafe(no_mangle)]
 pub extern "C" fn clSetKernelArg(kernel: Handle<Kernel>, index: u32, bytes: usize, value: In<u8>) -> Status {
     status(|| {
-        let kernel = kernel.get()?;
+        let kernel = kernel.borrow()?;
         let arg = kernel.args.get(index as usize).ok_or(Error::InvalidArgIndex)?;
         let in_context = |handle: Handle<Memory>| {
             let memory = handle.get().ok().filter(|memory| memory.context == kernel.program().context);
@@ -221,6 +221,9 @@ pub extern "C" fn clGetKernelWorkGroupInfo(
             }
             cl::KERNEL_LOCAL_MEM_SIZE => answer.ulong(kernel.local_memory_bytes(code)),
             cl::KERNEL_PRIVATE_MEM_SIZE => answer.ulong(code.private_memory_bytes),
+            cl::KERNEL_GLOBAL_WORK_SIZE if kernel.program().built_in_names().is_some() => {
+                answer.list(&[u32::MAX as usize; 3])
+            }
             _ => Err(Error::InvalidValue),
         }
     })

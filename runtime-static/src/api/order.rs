@@ -50,11 +50,11 @@ impl Order {
         Ok(())
     }
 
-    #[cfg_attr(not(feature = "drivers"), expect(unused_mut))]
+    #[cfg_attr(target_os = "none", expect(unused_mut))]
     pub fn submit(mut self, command_type: u32) -> Result {
-        #[cfg(feature = "drivers")]
+        #[cfg(not(target_os = "none"))]
         {
-            self.command.needs.is_unwatched = !self.blocking && self.event.is_null();
+            self.command.is_unwatched = !self.blocking && self.event.is_null();
         }
         let event = schedule::enqueue(self.queue, command_type, self.command, self.blocking)?;
         if self.blocking {

@@ -80,7 +80,7 @@ pub extern "C" fn clSetCommandQueueProperty(
     status(|| {
         let (queue, bits) = (queue.get()?, check_host_bits(bits)?);
         if bits & cl::QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
-            schedule::finish(queue.clone())?;
+            schedule::finish(&queue)?;
         }
         old.set(queue.properties());
         queue.set_properties(if enable == 0 {
@@ -134,9 +134,8 @@ pub extern "C" fn clFlush(queue: Handle<Queue>) -> Status {
 pub extern "C" fn clFinish(queue: Handle<Queue>) -> Status {
     status(|| {
         let queue = queue.get()?;
-        let kept = cfg!(feature = "drivers").then(|| queue.clone());
-        schedule::finish(queue)?;
-        kept.map_or(Ok(()), |queue| queue.take_untold_failure())
+        schedule::finish(&queue)?;
+        queue.take_untold_failure()
     })
 }
 

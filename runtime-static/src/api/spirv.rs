@@ -37,10 +37,10 @@ pub extern "C" fn clSetProgramSpecializationConstant(
         let program = program.get()?;
         program.context.require(SPIRV)?;
         program.with_module(|module| {
-            let constant = module.constant(id).ok_or(Error::InvalidSpecId)?;
+            let constant = module.constant(id, 0).ok_or(Error::InvalidSpecId)?;
             require(bytes == constant.ty.bytes, Error::InvalidValue)?;
             module.specialise(
-                constant,
+                id,
                 value.items(bytes)?.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte)),
             );
             Ok(())

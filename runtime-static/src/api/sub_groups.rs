@@ -49,7 +49,9 @@ pub extern "C" fn clGetKernelSubGroupInfo(
                     None if (1..=most / SIZE).contains(&count) => [count * SIZE, 1, 1],
                     _ => [0; 3],
                 };
-                answer.list(&local[..if value.is_null() { 3 } else { dimensions_in(room)? }])
+                let dimensions = if value.is_null() { 3 } else { dimensions_in(room)? };
+                let fits = local[dimensions..].iter().all(|&items| items == 1);
+                answer.list(&if fits { local } else { [0; 3] }[..dimensions])
             }
             _ => Err(Error::InvalidValue),
         }

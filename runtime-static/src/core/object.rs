@@ -130,15 +130,20 @@ impl Slab {
         });
     }
 
-    /// Takes a reference to the live object at `address`, if there is one.
-    fn acquire(&self, address: usize) -> Option<NonNull<Header>> {
+    /// The slot at `address`, which may be vacant.
+    fn find(&self, address: usize) -> Option<NonNull<Header>> {
         let chunks = self.slots.chunks.iter().map_while(|chunk| NonNull::new(chunk.load(Acquire)));
         let (chunk, offset) = chunks.enumerate().find_map(|(index, chunk)| {
             let offset = address.wrapping_sub(chunk.addr().get());
             (offset < (FIRST_CHUNK_SLOTS << index) * self.slot.size()).then_some((chunk, offset))
         })?;
         let slot = NonNull::new(chunk.as_ptr().wrapping_add(offset).cast())?;
-        (offset.is_multiple_of(self.slot.size()) && header(slot).try_reference()).then_some(slot)
+        offset.is_multiple_of(self.slot.size()).then_some(slot)
+    }
+
+    /// Takes a reference to the live object at `address`, if there is one.
+    fn acquire(&self, address: usize) -> Option<NonNull<Header>> {
+        self.find(address).filter(|&slot| header(slot).try_reference())
     }
 }
 
@@ -197,6 +202,13 @@ impl<T: Object> Handle<T> {
 
     pub fn get(self) -> Result<Ref<T>> {
         T::slab().acquire(self.0).map(|slot| Ref(slot.cast())).ok_or(T::INVALID)
+    }
+
+    /// Borrows the application's own reference, which it must keep through the call. This spares two
+    /// locked instructions.
+    pub fn borrow(self) -> Result<ManuallyDrop<Ref<T>>> {
+        let held = T::slab().find(self.0).filter(|&slot| header(slot).handles.load(Acquire) > 0);
+        held.map(|slot| ManuallyDrop::new(Ref(slot.cast()))).ok_or(T::INVALID)
     }
 
     pub fn retain(self) -> Result {

@@ -20,7 +20,7 @@ pub struct Queue {
     properties: AtomicU32,
     pub(super) timeline: Timeline,
     /// A command failed, and the application has no event from which to learn it.
-    #[cfg(feature = "drivers")]
+    #[cfg(not(target_os = "none"))]
     pub(super) has_untold_failure: core::sync::atomic::AtomicBool,
 }
 object!(Queue, InvalidCommandQueue);
@@ -39,14 +39,14 @@ impl Queue {
             property_list: list,
             properties,
             timeline: Timeline::default(),
-            #[cfg(feature = "drivers")]
+            #[cfg(not(target_os = "none"))]
             has_untold_failure: false.into(),
         })
     }
 
     /// For a blocking call to report, once, what would otherwise pass unseen.
     pub fn take_untold_failure(&self) -> Result {
-        #[cfg(feature = "drivers")]
+        #[cfg(not(target_os = "none"))]
         if self.has_untold_failure.load(Relaxed) && self.has_untold_failure.swap(false, Relaxed) {
             return Err(crate::error::Error::OutOfResources);
         }

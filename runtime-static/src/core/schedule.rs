@@ -89,10 +89,10 @@ pub fn flush() {
 }
 
 /// Returns when every command now in the queue is over.
-pub fn finish(queue: Ref<Queue>) -> Result {
-    match GRAPH.with(|graph| graph.newest(&queue)) {
+pub fn finish(queue: &Ref<Queue>) -> Result {
+    match GRAPH.with(|graph| graph.newest(queue)) {
         Some((newest, true)) => wait(&[newest]),
-        Some((_, false)) => drop(enqueue(queue, cl::COMMAND_MARKER, Command::new()?, true)?),
+        Some((_, false)) => drop(enqueue(queue.clone(), cl::COMMAND_MARKER, Command::new()?, true)?),
         None => {}
     }
     Ok(())
@@ -251,15 +251,24 @@ fn drain(mut next: Option<Claim>, runner: &mut Runner, choose: &dyn Fn() -> Opti
         }
         let status =
             run(&mut current, usize::MAX, runner).map_or_else(|error| error as i32, |()| cl::COMPLETE);
+        #[cfg(not(target_os = "none"))]
+        if status < 0 && current.command.is_unwatched && !current.doomed {
+            current
+                .event
+                .queue()
+                .inspect(|queue| queue.has_untold_failure.store(true, core::sync::atomic::Ordering::Relaxed));
+        }
         // First, so that the application's next release of a buffer is the last.
         current.command.recycle();
         let aftermath = GRAPH.with(|graph| {
+            let had_ready = graph.has_ready();
             let mut aftermath = graph.finish(&current.event, status).unwrap_or_default();
             // A callback may block, so no command is held while one runs.
             if !aftermath.has_callbacks {
                 next = claim_next(graph);
             }
-            if aftermath.wanted_ready > 0 && next.as_ref().is_some_and(|next| next.is_wanted) {
+            // Nobody need wake for a command that has just become ready and is taken already.
+            if !had_ready && aftermath.wanted_ready > 0 && next.as_ref().is_some_and(|next| next.is_wanted) {
                 aftermath.wanted_ready -= 1;
             }
             drained = Drained { leaves_work: graph.has_ready(), released_more: aftermath.had_dependants };

@@ -1,6 +1,6 @@
 //! Shared virtual memory. A CPU sees all of the application's, so this only keeps track of extents.
 
-use alloc::vec::Vec;
+use alloc::collections::VecDeque;
 
 use clbake_format::abi::{INTERIOR_REACH, SCRATCH_ALIGN, launch};
 
@@ -13,10 +13,10 @@ use crate::error::{Error, Result};
 use crate::sync::{Domain, Locked};
 use crate::{cl, os};
 
-/// By address.
-static ALLOCATIONS: Locked<Vec<Ref<Memory>>> = Locked::new(Domain::Objects, Vec::new());
+/// By address. Allocations mostly come and go at either end.
+static ALLOCATIONS: Locked<VecDeque<Ref<Memory>>> = Locked::new(Domain::Objects, VecDeque::new());
 
-fn place(allocations: &[Ref<Memory>], address: usize) -> core::result::Result<usize, usize> {
+fn place(allocations: &VecDeque<Ref<Memory>>, address: usize) -> core::result::Result<usize, usize> {
     let next = allocations.partition_point(|memory| memory.data.addr() + memory.bytes <= address);
     allocations.get(next).filter(|memory| memory.data.addr() <= address).map(|_| next).ok_or(next)
 }
@@ -34,7 +34,7 @@ pub fn allocate(context: Ref<Context>, bytes: usize, align: usize) -> Result<*mu
 }
 
 pub fn free(address: usize) {
-    drop(ALLOCATIONS.with(|all| Some(all.remove(place(all, address).ok()?))));
+    drop(ALLOCATIONS.with(|all| all.remove(place(all, address).ok()?)));
 }
 
 /// The allocation that an address lies in.

@@ -110,9 +110,7 @@ pub fn source(data: &[u8]) {
 pub fn spirv(data: &[u8]) {
     _ = Module::from_text(data);
     let Some(mut module) = Module::read(data).unwrap() else { return };
-    if let Some(constant) = module.constant(7) {
-        module.specialise(constant, 3);
-    }
+    module.specialise(7, 3);
     let text = module.text().unwrap();
     assert_eq!(Module::from_text(&text).unwrap().text().unwrap(), text);
 }

@@ -28,6 +28,11 @@ impl Side {
     }
 }
 
+/// A transfer of no bytes is a command with no work.
+fn is_nothing(buffer: &Memory, offset: usize, bytes: usize) -> bool {
+    bytes == 0 && offset <= buffer.bytes
+}
+
 fn exchange(
     order: Result<Order>,
     buffer: Handle<Memory>,
@@ -39,7 +44,16 @@ fn exchange(
     status(|| {
         let mut order = order?;
         let buffer = as_buffer(order.hold(buffer)?)?;
-        order.exchange(&buffer, &Rect::linear(offset, bytes)?, host, &Rect::linear(0, bytes)?, blocking)?;
+        order.blocking = blocking != 0;
+        if !is_nothing(&buffer, offset, bytes) || host.is_null() {
+            order.exchange(
+                &buffer,
+                &Rect::linear(offset, bytes)?,
+                host,
+                &Rect::linear(0, bytes)?,
+                blocking,
+            )?;
+        }
         order.submit(host.command_type(cl::COMMAND_READ_BUFFER, cl::COMMAND_WRITE_BUFFER))
     })
 }
@@ -163,12 +177,10 @@ pub extern "C" fn clEnqueueCopyBuffer(
     status(|| {
         let mut order = Order::new(queue, waits, list, event)?;
         let (source, target) = (as_buffer(order.hold(source)?)?, as_buffer(order.hold(target)?)?);
-        order.copy(
-            &source,
-            &Rect::linear(source_offset, bytes)?,
-            &target,
-            &Rect::linear(target_offset, bytes)?,
-        )?;
+        if !is_nothing(&source, source_offset, bytes) || !is_nothing(&target, target_offset, bytes) {
+            let [from, to] = [source_offset, target_offset].map(|offset| Rect::linear(offset, bytes));
+            order.copy(&source, &from?, &target, &to?)?;
+        }
         order.submit(cl::COMMAND_COPY_BUFFER)
     })
 }
@@ -219,8 +231,8 @@ pub extern "C" fn clEnqueueFillBuffer(
         let buffer = as_buffer(order.hold(buffer)?)?;
         let pattern = pattern.items(pattern_bytes)?;
         let is_whole = [PATTERN_BYTES, offset, bytes].iter().all(|size| size.is_multiple_of(pattern_bytes));
-        require(is_whole && offset <= buffer.bytes, Error::InvalidValue)?;
-        if bytes > 0 {
+        require(is_whole, Error::InvalidValue)?;
+        if !is_nothing(&buffer, offset, bytes) {
             order.fill(&buffer, &Rect::linear(offset, bytes)?, pattern)?;
         }
         order.submit(cl::COMMAND_FILL_BUFFER)

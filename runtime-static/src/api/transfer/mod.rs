@@ -30,6 +30,13 @@ enum Host {
 }
 
 impl Host {
+    fn is_null(self) -> bool {
+        match self {
+            Self::ReadsInto(pointer) => pointer.is_null(),
+            Self::WritesFrom(pointer) => pointer.is_null(),
+        }
+    }
+
     fn command_type(self, read: u32, write: u32) -> u32 {
         if matches!(self, Self::ReadsInto(_)) { read } else { write }
     }

@@ -11,7 +11,6 @@ mod station;
 
 use alloc::vec::Vec;
 use core::ops::Range;
-use core::sync::atomic::Ordering::Relaxed;
 
 use clbake_format::driver::{self, Fault};
 
@@ -35,8 +34,6 @@ use crate::fallible::TryGrow;
 pub struct Needs {
     uses: Vec<Use>,
     pub task: Task,
-    /// The application has no event for it, and does not wait for it.
-    pub is_unwatched: bool,
 }
 
 #[derive(Default)]
@@ -114,15 +111,10 @@ impl Needs {
 
 /// Meets a command's needs. What is left of its work can then run on the host.
 pub fn prepare(event: &Event, queue: &Queue, command: &mut Command) -> Result {
-    let error = match meet(event, queue, command) {
-        Ok(()) => return Ok(()),
-        Err(Fault::NoMemory) => Error::MemObjectAllocationFailure,
-        Err(_) => Error::OutOfResources,
-    };
-    if command.needs.is_unwatched {
-        queue.has_untold_failure.store(true, Relaxed);
-    }
-    Err(error)
+    meet(event, queue, command).map_err(|fault| match fault {
+        Fault::NoMemory => Error::MemObjectAllocationFailure,
+        _ => Error::OutOfResources,
+    })
 }
 
 /// Sends what a transfer wrote on to the queue's device, if the buffer is there, so that the next

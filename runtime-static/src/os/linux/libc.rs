@@ -39,6 +39,25 @@ pub struct Timespec {
     pub nanoseconds: c_long,
 }
 
+/// The start of a `dl_phdr_info`.
+#[repr(C)]
+pub struct LoadedObject {
+    address_and_name: [usize; 2],
+    pub segments: *const Segment,
+    pub segment_count: u16,
+}
+
+/// An ELF program header, in which the size in memory is the sixth word for either class.
+#[repr(C)]
+pub struct Segment {
+    pub kind: u32,
+    between: [usize; 4],
+    pub memory_bytes: usize,
+    rest: [u32; 2],
+}
+
+pub const PT_TLS: u32 = 7;
+
 /// Room for a `pthread_attr_t` or a `sigset_t` of any C library.
 pub type Opaque = [u64; 16];
 
@@ -94,6 +113,10 @@ unsafe extern "C" {
 
     pub fn sigfillset(set: *mut Opaque) -> c_int;
     pub fn sigdelset(set: *mut Opaque, signal: c_int) -> c_int;
+    pub fn dl_iterate_phdr(
+        visit: extern "C" fn(&LoadedObject, usize, &mut usize) -> c_int,
+        data: &mut usize,
+    ) -> c_int;
     pub fn sched_getaffinity(pid: c_int, bytes: usize, set: *mut c_ulong) -> c_int;
 }
 

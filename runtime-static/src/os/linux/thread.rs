@@ -3,6 +3,7 @@
 use core::ffi::{c_uint, c_ulong, c_void};
 use core::num::NonZero;
 use core::ptr;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::libc;
 
@@ -43,6 +44,26 @@ impl CpuSet {
     }
 }
 
+/// glibc takes these out of a thread's stack.
+fn thread_local_bytes() -> usize {
+    extern "C" fn add(object: &libc::LoadedObject, _: usize, sum: &mut usize) -> core::ffi::c_int {
+        // SAFETY: the loader lists so many headers, and holds its lock.
+        let segments = unsafe { core::slice::from_raw_parts(object.segments, object.segment_count.into()) };
+        *sum +=
+            segments.iter().find(|segment| segment.kind == libc::PT_TLS).map_or(0, |own| own.memory_bytes);
+        0
+    }
+    // Asked once, as after `fork` the loader's lock may be held for good.
+    static KNOWN: AtomicUsize = AtomicUsize::new(0);
+    if KNOWN.load(Relaxed) == 0 {
+        let mut sum = 1;
+        // SAFETY: `add` has the callback's type, and is given `sum`.
+        unsafe { libc::dl_iterate_phdr(add, &mut sum) };
+        KNOWN.store(sum, Relaxed);
+    }
+    KNOWN.load(Relaxed) - 1
+}
+
 /// A detached thread that runs until the process ends.
 #[derive(Clone, Copy)]
 pub struct Thread(pub NonZero<usize>);
@@ -59,7 +80,10 @@ impl Thread {
                 libc::sigdelset(&mut blocked, signal);
             }
             libc::pthread_attr_init(&mut attributes);
-            libc::pthread_attr_setstacksize(&mut attributes, stack_bytes);
+            libc::pthread_attr_setstacksize(
+                &mut attributes,
+                stack_bytes.saturating_add(thread_local_bytes()),
+            );
             libc::pthread_attr_setdetachstate(&mut attributes, libc::PTHREAD_CREATE_DETACHED);
             libc::pthread_sigmask(libc::SIG_SETMASK, &blocked, &mut callers_mask);
             let failed = libc::pthread_create(&mut id, &attributes, main, argument as *mut c_void);

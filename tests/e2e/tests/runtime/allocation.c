@@ -82,3 +82,26 @@ BARE_CASE(any_one_allocation_may_fail) {
     whole_program();
     CHECK(calls > 20 && calls < MORE_THAN_IT_MAKES);
 }
+
+CASE(a_launch_that_has_no_event_and_no_stack_fails_the_next_wait) {
+    clbake_config config = CLBAKE_CONFIG_INIT;
+    config.workers = 0;
+    OK(clbake_configure(&config));
+    int data = 0;
+    cl_kernel kernel = new_kernel("add");
+    ARG(kernel, 0, wrap(&data, sizeof data));
+    ARG(kernel, 1, 1);
+    OK(launch(queue, kernel, 1));
+    failing_call = calls;
+    EQUAL(CL_OUT_OF_RESOURCES, clFinish(queue));
+    OK(launch(queue, kernel, 1));
+    OK(clFinish(queue));
+    EQUAL(1, data);
+}
+
+/* More than a worker's whole stack, from which glibc takes it. */
+_Thread_local char bulky[2 << 20];
+
+BARE_CASE(workers_start_beside_much_thread_local_data) {
+    OK(clbake_configure(&(clbake_config){.size = sizeof(clbake_config), .workers = 1}));
+}

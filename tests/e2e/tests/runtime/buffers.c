@@ -173,3 +173,15 @@ CASE(a_sub_buffer_shares_bytes_and_narrows_access) {
     OK(clReleaseMemObject(parent));
     expect_contents(child, host + 128, 256);
 }
+
+CASE(a_transfer_of_no_bytes_does_nothing) {
+    int data = 7, other = 8;
+    cl_event event;
+    cl_mem buffer = wrap(&data, sizeof data);
+    OK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, 0, &other, 0, NULL, &event));
+    EQUAL(CL_COMPLETE, status_of(event));
+    OK(clEnqueueCopyBuffer(queue, buffer, buffer, 0, 4, 0, NO_EVENTS));
+    OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 4, 0, &other, NO_EVENTS));
+    EQUAL(CL_INVALID_VALUE, clEnqueueReadBuffer(queue, buffer, CL_TRUE, 5, 0, &other, NO_EVENTS));
+    CHECK(data == 7 && other == 8);
+}

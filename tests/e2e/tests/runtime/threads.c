@@ -299,3 +299,36 @@ CASE(a_forked_child_works_whatever_the_parent_was_doing) {
     for (int round = 0; round < 30; round++)
         CHECK(passes_in_child(work_in_child, 0));
 }
+
+static volatile int has_begun;
+static cl_event awaited, go_on;
+
+static void *release_after_awaited(void *unused) {
+    EVENTUALLY(has_begun);
+    OK(clWaitForEvents(1, &awaited));
+    OK(clSetUserEventStatus(go_on, CL_COMPLETE));
+    return NULL;
+}
+
+static void *end_meeting(void *unused) {
+    EVENTUALLY(has_begun);
+    usleep(100000);
+    __atomic_fetch_add(&has_begun, 1, __ATOMIC_SEQ_CST);
+    return NULL;
+}
+
+CASE(a_sleeping_waiter_gets_its_command_while_another_takes_an_older_one) {
+    OK(use_workers(0));
+    cl_command_queue loose = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    int data[2], one = 1;
+    cl_event all, parts[3] = {meet(loose, &has_begun, 1, 2)};
+    OK(clEnqueueFillBuffer(loose, wrap(&data[0], 4), &one, 4, 0, 4, 1, &parts[0], &awaited));
+    OK(clEnqueueFillBuffer(loose, wrap(&data[1], 4), &one, 4, 0, 4, 0, NULL, &parts[1]));
+    parts[2] = go_on = MADE(clCreateUserEvent(context, &error));
+    OK(clEnqueueMarkerWithWaitList(loose, 3, parts, &all));
+    pthread_t thread;
+    OK(pthread_create(&thread, NULL, release_after_awaited, NULL));
+    OK(pthread_create(&thread, NULL, end_meeting, NULL));
+    OK(clWaitForEvents(1, &all));
+    CHECK(data[0] == 1 && data[1] == 1);
+}
