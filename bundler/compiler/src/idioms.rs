@@ -331,6 +331,13 @@ pub fn split_before(instruction: Value) -> Block {
     head
 }
 
+/// Like [`split_before`], but leaves the new block for the builder to end.
+pub fn open_before(instruction: Value) -> Builder {
+    let head = split_before(instruction);
+    head.terminator().erase();
+    Builder::at_end(head)
+}
+
 /// Copies `blocks` into `function`. `map` gives the stand-ins of outside values and blocks, and
 /// gains those of the copies. Phis forget the predecessors that are not in it.
 pub fn copy_blocks(blocks: &[Block], function: Function, map: &mut FxHashMap<Value, Value>) {

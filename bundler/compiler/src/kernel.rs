@@ -175,7 +175,7 @@ impl KernelCompiler<'_> {
 
     /// The version that assumes nothing, and that the tests hold the others to.
     fn one_at_a_time(&self, item: Item, shared: &Shared) -> Built {
-        let ignores_groups = ignores_groups(&item, shared);
+        let ignores_groups = self.is_on(Optimisation::FreeTiles) && ignores_groups(&item, shared);
         self.machine.run(item.function, SIMPLIFY);
         let (Regions { regions, kept }, scratch) = self.cut(&item, shared, shared.scratch, 1);
         let body = Body {
@@ -253,8 +253,13 @@ impl KernelCompiler<'_> {
             canonicalise(item.function, self.machine);
         }
         let cfg = Cfg::of(item.function);
-        if let Some(access) = spin::find_spin(&cfg).filter(|_| order == Order::Rows) {
-            return Err(format!("a loop waits for another work-item{}", crate::place_of(access)));
+        let mut remarks = BTreeSet::new();
+        if let Some(access) = spin::find_spin(&cfg) {
+            if order == Order::Rows {
+                return Err(format!("a loop waits for another work-item{}", crate::place_of(access)));
+            }
+            let text = "a loop waits for another work-item, and never ends if that is in its own sub-group";
+            remarks.insert(Remark { place: access.place(), text: text.to_owned() });
         }
         widen::can_widen(&item)?;
         let axes = if self.is_on(Optimisation::AnyAxis) {
@@ -270,7 +275,6 @@ impl KernelCompiler<'_> {
             shared.signature,
             self.settings,
         );
-        let limits = plan::Limits { is_lockstep: order != Order::Rows, ..limits };
 
         let mut scratch = shared.scratch;
         let counters = (knows_its_buffers && self.is_on(Optimisation::ShadowCounters))
@@ -280,7 +284,10 @@ impl KernelCompiler<'_> {
             atomics::skip_idle_extremes(item.function);
         }
         let (Regions { regions, kept }, scratch) = self.cut(&item, shared, scratch, plan::MAX_WIDTH);
-        let (mut remarks, mut streams) = (BTreeSet::new(), false);
+        // Barriers may have been simplified away.
+        let limits =
+            plan::Limits { is_lockstep: order != Order::Rows, rows_have_seats: regions.len() > 1, ..limits };
+        let mut streams = false;
         let may_stream = self.target.isa.streaming_stores && self.is_on(Optimisation::StreamingStores);
         let streamed = if may_stream { buffers::write_only_args(&regions) } else { Vec::new() };
         let max_group_size = shared.has_barriers.then_some(shared.max_group_size);

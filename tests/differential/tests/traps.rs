@@ -113,6 +113,11 @@ fn memory_traps() -> Vec<Trap> {
         trap("local_variables", &["out int[6400]", "int = 2000"])
             .range(6400, 16)
             .writes(Int, 6400, |x| x / 16 * 2000),
+        trap("folded_barrier", &["out int[512]", "in int[96] = i", "int = 3"])
+            .with(|case| {
+                [case.global, case.local] = [[32, 16], [16, 16]].map(|size| size.map(Formula::Number).into())
+            })
+            .writes(Int, 512, |i| (3 * (i % 32) + 96 + 7) * (i / 32) + 3),
         trap("large_private_array", &["out int[n]", "int = 80"]).writes(Int, N, |x| 81 * x),
         trap("struct_layout", &["out int[n]", "in int[12 * n] = i"]).writes(Int, N, |x| 36 * x + 5 + 8 + 48),
         trap(

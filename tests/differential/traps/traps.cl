@@ -212,3 +212,17 @@ __kernel void long_division(__global ulong8 *out, ulong same)
     long c = a, d = (long)b == -1 ? -3 : b;
     out[x] = (ulong8)(a / b, a % b, c / d, c % d, a / same, c % (long)same, a % 1000000007, c / -7);
 }
+
+// The barrier folds away, and each row must still have private memory of its own.
+__attribute__((reqd_work_group_size(16, 16, 1)))
+__kernel void folded_barrier(__global int *out, __global const int *in, int turns)
+{
+    int x = get_global_id(0), y = get_global_id(1), own[16], sum = 0;
+    for (int j = 0; j < 16; j++)
+        own[j] = 7 * y + j;
+    if (get_local_size(2) > 1)
+        barrier(CLK_LOCAL_MEM_FENCE);
+    for (int j = 0; j < turns; j++)
+        sum += in[32 * j + x] * y;
+    out[32 * y + x] = sum + own[turns & 15];
+}

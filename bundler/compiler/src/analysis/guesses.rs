@@ -50,9 +50,7 @@ fn candidates(item: &Item, cfg: &Cfg, among: Among) -> (FxHashSet<Value>, FxHash
     let mut is_wide: FxHashMap<Value, bool> =
         item.params().map(|(input, param)| (param, ranges_widely(input))).collect();
     let (mut early, mut candidates) = (FxHashSet::default(), FxHashSet::default());
-    let only_reads = |&value: &Value| {
-        is_pure(value) || value.is(Op::LLVMLoad) && !value.is_volatile() && !value.is_atomic()
-    };
+    let only_reads = |&value: &Value| is_pure(value) || value.is_plain_load();
     let leading: FxHashSet<Value> = cfg.blocks[0].instructions().into_iter().take_while(only_reads).collect();
     let can_move_up = |&value: &Value| {
         is_pure(value)

@@ -2,7 +2,8 @@
 
 use super::cfg::Cfg;
 use super::guesses::closure;
-use crate::llvm::{Op, Value};
+use super::slope::step_of;
+use crate::llvm::{AtomicOp, Op, Type, Value};
 
 /// The atomic or volatile access that such a loop polls.
 pub fn find_spin(cfg: &Cfg) -> Option<Value> {
@@ -11,11 +12,23 @@ pub fn find_spin(cfg: &Cfg) -> Option<Value> {
     }
     cfg.loops.iter().find_map(|range| {
         let inside = |value| cfg.is_inside(value, range);
-        let changes = |value| {
-            closure([value], inside).iter().any(|part| part.is(Op::LLVMPHI) || part.address().is_some())
+        let is_moving = |part: &Value| {
+            part.is(Op::LLVMPHI) && cfg.position_of(*part) == *range.start() && !may_stay(*part, &inside)
+        };
+        let changes = |value| closure([value], inside).iter().any(is_moving);
+        let code = || range.clone().flat_map(|block| cfg.blocks[block].instructions());
+        // Taking numbers from a queue gets somewhere with no help.
+        let counts_alone = |access: Value| {
+            matches!(
+                access.atomic_op(),
+                Some(AtomicOp::LLVMAtomicRMWBinOpAdd | AtomicOp::LLVMAtomicRMWBinOpSub)
+            ) && access.operand(1).as_int().is_some_and(|step| step != 0)
+                && code().filter(|other| other.is_atomic() || other.is_volatile()).count() == 1
         };
         let polls = |access: Value| {
-            (access.is_atomic() || access.is_volatile()) && !access.address().is_some_and(changes)
+            (access.is_atomic() || access.is_volatile())
+                && !access.address().is_some_and(changes)
+                && !counts_alone(access)
         };
         // Any branch counts: one may set a flag that ends the loop later.
         let deciding =
@@ -30,9 +43,16 @@ pub fn find_spin(cfg: &Cfg) -> Option<Value> {
         if exits.all(|exit| is_counted(cfg.blocks[exit].terminator().condition())) {
             return None;
         }
-        range
-            .clone()
-            .flat_map(|block| cfg.blocks[block].instructions())
-            .find(|&access| deciding.contains(&access) && polls(access))
+        code().find(|&access| deciding.contains(&access) && polls(access))
+    })
+}
+
+/// Whether a turn of the loop can leave a phi of its header as it was.
+fn may_stay(phi: Value, inside: &impl Fn(Value) -> bool) -> bool {
+    let is_choice = |value: Value| inside(value) && matches!(value.op(), Some(Op::LLVMPHI | Op::LLVMSelect));
+    let is_flag = |step: Value| step.is_cast() && step.operand(0).ty() == Type::bool();
+    let choices = closure([phi], is_choice);
+    choices.iter().flat_map(|choice| choice.operands()).any(|next| {
+        next == phi || step_of(phi, next).is_some_and(|(step, _)| is_choice(step) || is_flag(step))
     })
 }

@@ -46,10 +46,10 @@ fn touched_by(access: Value) -> Vec<(&'static str, Value, Value)> {
         return vec![(if access.is(Op::LLVMLoad) { "reads" } else { "writes" }, pointer, bytes)];
     }
     let operand = |verb, index| (verb, access.operand(index), access.operand(2));
-    match access.intrinsic().as_deref() {
-        Some("memcpy" | "memcpy.inline" | "memmove") => vec![operand("reads", 1), operand("writes", 0)],
-        Some("memset" | "memset.inline") => vec![operand("writes", 0)],
-        _ => Vec::new(),
+    match crate::passes::memory_copies::reads_a_source(access) {
+        Some(true) => vec![operand("reads", 1), operand("writes", 0)],
+        Some(false) => vec![operand("writes", 0)],
+        None => Vec::new(),
     }
 }
 

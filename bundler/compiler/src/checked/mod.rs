@@ -5,7 +5,7 @@ mod bounds;
 
 use rustc_hash::FxHashMap;
 
-use crate::idioms::split_before;
+use crate::idioms::open_before;
 use crate::llvm::{Block, Builder, Function, Machine, Type, Value};
 use crate::{Signature, space};
 
@@ -44,12 +44,11 @@ impl Checker<'_> {
         let format = self.text(&format!("clbake: %s: kernel `%s`: work-item (%lu, %lu, %lu) {complaint}\n"));
         let place = blamed.place().map_or("<no line>".to_owned(), |(file, line)| format!("{file}:{line}"));
         let (place, failure) = (self.text(&place), self.failure());
-        let head = split_before(point);
-        head.terminator().erase();
-        Builder::at_end(head).branch(holds, point.block(), failure).set_likely();
+        let head = open_before(point);
+        head.branch(holds, point.block(), failure).set_likely();
         let mut given = [format, place].into_iter().chain(details.iter().copied());
         for phi in failure.phis() {
-            phi.add_incoming(given.next().unwrap_or(phi.ty().zero()), head);
+            phi.add_incoming(given.next().unwrap_or(phi.ty().zero()), head.block());
         }
     }
 

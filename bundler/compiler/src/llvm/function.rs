@@ -129,6 +129,12 @@ impl Function {
         attributes
     }
 
+    pub fn set_by_value_type(self, param: usize, ty: Type) {
+        let kind = attribute_kind("byval");
+        let attribute = ffi!(LLVMCreateTypeAttribute(context(), kind, ty.0));
+        ffi!(LLVMAddAttributeAtIndex(self.0.0, Place::Param(param).index(), attribute));
+    }
+
     pub fn add_attribute(self, place: Place, name: &str) {
         ffi!(LLVMAddAttributeAtIndex(self.raw(), place.index(), attribute(name, 0)));
     }

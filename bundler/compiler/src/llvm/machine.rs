@@ -10,7 +10,7 @@ use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
 use rustc_hash::FxHashMap;
 
-use super::{Function, Layout, Module, Place, Type, Value};
+use super::{Function, Layout, Module};
 use super::{c_string, check, context, keep_error, take_buffer, take_message};
 use crate::{Error, Settings, Target};
 
@@ -133,58 +133,6 @@ extern "C" fn keep_frame(info: LLVMDiagnosticInfoRef, frames: *mut c_void) {
     {
         // SAFETY: this is the map of `emit_object`, which is waiting for LLVM on this thread.
         unsafe { &mut *frames.cast::<Frames>() }.insert(name.to_owned(), bytes);
-    }
-}
-
-/// What it takes to move a module to another data layout.
-impl Module {
-    pub fn remove(&self, variable: Value) {
-        ffi!(LLVMDeleteGlobal(variable.0));
-    }
-
-    /// Replaces a variable by one whose contents may have another type.
-    pub fn redefine(&self, variable: Value, contents: Value) -> Value {
-        let (name, space) = (variable.name(), variable.ty().address_space());
-        let new = Value(ffi!(LLVMAddGlobalInAddressSpace(self.0, contents.ty().0, c"".as_ptr(), space)));
-        ffi!(LLVMSetInitializer(new.0, contents.0));
-        ffi!(LLVMSetGlobalConstant(new.0, LLVMIsGlobalConstant(variable.0)));
-        new.make_internal();
-        variable.replace_uses(new);
-        ffi!(LLVMDeleteGlobal(variable.0));
-        new.set_name(&name);
-        new
-    }
-}
-
-impl Function {
-    pub fn set_by_value_type(self, param: usize, ty: Type) {
-        let kind = ffi!(LLVMGetEnumAttributeKindForName(c"byval".as_ptr(), "byval".len()));
-        let attribute = ffi!(LLVMCreateTypeAttribute(context(), kind, ty.0));
-        ffi!(LLVMAddAttributeAtIndex(self.0.0, Place::Param(param).index(), attribute));
-    }
-}
-
-impl Value {
-    /// A constant struct with no padding.
-    pub fn packed(constants: &[Value]) -> Self {
-        Self(ffi!(LLVMConstStructInContext(
-            context(),
-            constants.as_ptr() as *mut _,
-            constants.len() as u32,
-            1
-        )))
-    }
-
-    /// The operands of an instruction or of any constant. A variable's is its contents.
-    pub fn parts(self) -> Vec<Value> {
-        let count = ffi!(LLVMGetNumOperands(self.0)) as u32;
-        (0..count).map(|index| Self(ffi!(LLVMGetOperand(self.0, index)))).collect()
-    }
-
-    /// Of a constant struct or array.
-    pub fn elements(self) -> Vec<Value> {
-        let elements = (0..).map(|index| ffi!(LLVMGetAggregateElement(self.0, index)));
-        elements.take_while(|element| !element.is_null()).map(Self).collect()
     }
 }
 

@@ -84,6 +84,23 @@ impl Module {
         list(ffi!(LLVMGetFirstGlobal(self.0)), LLVMGetNextGlobal).map(Value).collect()
     }
 
+    pub fn remove(&self, variable: Value) {
+        ffi!(LLVMDeleteGlobal(variable.0));
+    }
+
+    /// Replaces a variable by one whose contents may have another type.
+    pub fn redefine(&self, variable: Value, contents: Value) -> Value {
+        let (name, space) = (variable.name(), variable.ty().address_space());
+        let new = Value(ffi!(LLVMAddGlobalInAddressSpace(self.0, contents.ty().0, c"".as_ptr(), space)));
+        ffi!(LLVMSetInitializer(new.0, contents.0));
+        ffi!(LLVMSetGlobalConstant(new.0, LLVMIsGlobalConstant(variable.0)));
+        new.make_internal();
+        variable.replace_uses(new);
+        ffi!(LLVMDeleteGlobal(variable.0));
+        new.set_name(&name);
+        new
+    }
+
     /// Drops line tables and the source's name, which must not reach the object.
     pub fn strip_source_places(&self) {
         ffi!(llvm_sys::debuginfo::LLVMStripModuleDebugInfo(self.0));

@@ -43,6 +43,28 @@ impl Value {
         Self(ffi!(LLVMConstStringInContext2(context(), text.as_ptr().cast(), text.len(), 0)))
     }
 
+    /// A constant struct with no padding.
+    pub fn packed(constants: &[Value]) -> Self {
+        Self(ffi!(LLVMConstStructInContext(
+            context(),
+            constants.as_ptr() as *mut _,
+            constants.len() as u32,
+            1
+        )))
+    }
+
+    /// The operands of an instruction or of any constant. A variable's is its contents.
+    pub fn parts(self) -> Vec<Value> {
+        let count = ffi!(LLVMGetNumOperands(self.0)) as u32;
+        (0..count).map(|index| Self(ffi!(LLVMGetOperand(self.0, index)))).collect()
+    }
+
+    /// Of a constant struct or array.
+    pub fn elements(self) -> Vec<Value> {
+        let elements = (0..).map(|index| ffi!(LLVMGetAggregateElement(self.0, index)));
+        elements.take_while(|element| !element.is_null()).map(Self).collect()
+    }
+
     pub fn ty(self) -> Type {
         Type(ffi!(LLVMTypeOf(self.0)))
     }
@@ -320,6 +342,15 @@ impl Value {
     pub fn make_volatile(self) -> Self {
         ffi!(LLVMSetVolatile(self.0, 1));
         self
+    }
+
+    /// A load or a store that is neither volatile nor atomic.
+    pub fn is_plain_access(self) -> bool {
+        matches!(self.op(), Some(Op::LLVMLoad | Op::LLVMStore)) && !self.is_volatile() && !self.is_atomic()
+    }
+
+    pub fn is_plain_load(self) -> bool {
+        self.is(Op::LLVMLoad) && self.is_plain_access()
     }
 
     pub fn is_volatile(self) -> bool {

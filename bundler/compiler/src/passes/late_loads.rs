@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::rules::is_pure;
-use crate::llvm::{Builder, Function, Op, Value};
+use crate::llvm::{Builder, Function, Value};
 
 pub fn delay_loads(function: Function) {
     for block in function.blocks() {
@@ -13,7 +13,7 @@ pub fn delay_loads(function: Function) {
             for operand in instruction.operands().into_iter().filter(|operand| is_pending.remove(operand)) {
                 Builder::before(instruction).take(operand);
             }
-            if instruction.is(Op::LLVMLoad) && !instruction.is_volatile() && !instruction.is_atomic() {
+            if instruction.is_plain_load() {
                 pending.push(instruction);
                 is_pending.insert(instruction);
             } else if !is_pure(instruction) {

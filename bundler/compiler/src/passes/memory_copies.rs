@@ -1,18 +1,23 @@
 //! Turns `memcpy` and `memset` into loads and stores, which can be widened and need no C library.
 
 use crate::analysis::address;
-use crate::idioms::split_before;
+use crate::idioms::open_before;
 use crate::llvm::{Builder, Function, Op, Type, Value};
 
 const MAX_UNROLLED: i64 = 16;
 
+/// True for a copy of memory, false for a fill, and none for anything else.
+pub fn reads_a_source(call: Value) -> Option<bool> {
+    match call.intrinsic()?.as_str() {
+        "memcpy" | "memcpy.inline" | "memmove" => Some(true),
+        "memset" | "memset.inline" => Some(false),
+        _ => None,
+    }
+}
+
 pub fn lower_memory_copies(function: Function) {
     for call in function.instructions() {
-        let copies = match call.intrinsic().as_deref() {
-            Some("memcpy" | "memcpy.inline" | "memmove") => true,
-            Some("memset" | "memset.inline") => false,
-            _ => continue,
-        };
+        let Some(copies) = reads_a_source(call) else { continue };
         let (to, from, length) = (call.operand(0), call.operand(1), call.operand(2));
         let align = call.argument_align(0).min(if copies { call.argument_align(1) } else { u32::MAX });
         let unit = unit_bytes(call, align);
@@ -35,9 +40,7 @@ pub fn lower_memory_copies(function: Function) {
                 builder.store(value, address).set_align(align.min(unit));
             }
         } else {
-            let head = split_before(call);
-            head.terminator().erase();
-            let builder = Builder::at_end(head);
+            let builder = open_before(call);
             let body = builder.new_block("copy");
             builder.branch(builder.is_zero(length), call.block(), body);
             builder.go_to(body);

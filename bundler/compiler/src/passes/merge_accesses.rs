@@ -66,10 +66,7 @@ pub fn merge_accesses(cfg: &Cfg, shapes: &Shapes, are_distinct: impl Fn(Value, V
 
 impl Group {
     fn starting_at(access: Value, shapes: &Shapes) -> Option<Self> {
-        let is_plain = matches!(access.op(), Some(Op::LLVMLoad | Op::LLVMStore))
-            && !access.is_volatile()
-            && !access.is_atomic();
-        let address = access.address().filter(|_| is_plain)?;
+        let address = access.address().filter(|_| access.is_plain_access())?;
         let (ty, layout) = (access.accessed_type(), access.block().function().layout());
         let stride = shapes.of_value(address).map(|shape| shape.stride);
         let is_element = ty.is_float() || ty.is_int() && matches!(ty.int_bits(), 8 | 16 | 32 | 64);

@@ -23,6 +23,7 @@ pub mod spaces;
 pub mod spent;
 pub mod stale_lines;
 pub mod streams;
+mod structs;
 pub mod together;
 pub mod variables;
 pub mod vectors;
@@ -46,7 +47,9 @@ pub fn canonicalise(function: Function, machine: &Machine) {
             instruction.erase();
         }
     }
-    machine.run(function, "mergereturn,fix-irreducible,loop-simplify,lcssa");
+    machine.run(function, "mergereturn,fix-irreducible,loop-simplify");
+    machine
+        .run(function, if structs::split_structs(function) { "adce,loop-simplify,lcssa" } else { "lcssa" });
 }
 
 /// Promises no more alignment than an element's, as that is all that host memory has.

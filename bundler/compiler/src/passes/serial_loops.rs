@@ -4,6 +4,8 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
 
+use super::barriers::is_barrier;
+use super::spaces::is_space_query;
 use super::streams::walking_loads;
 use crate::analysis::address::Linear;
 use crate::analysis::cfg::Cfg;
@@ -86,10 +88,7 @@ fn is_long_run(cfg: &Cfg, shapes: &Shapes, range: &RangeInclusive<usize>) -> Opt
         .collect();
     let builder = Builder::before(before.terminator());
     let runs_along = |access: &Value| {
-        let is_plain = matches!(access.op(), Some(Op::LLVMLoad | Op::LLVMStore))
-            && !access.is_volatile()
-            && !access.is_atomic();
-        access.address().filter(|_| is_plain).is_some_and(|address| {
+        access.address().filter(|_| access.is_plain_access()).is_some_and(|address| {
             let bytes = builder.layout().size(access.accessed_type()) as i64;
             let is_across = shapes.of_value(address).is_some_and(|shape| shape.stride.abs() == bytes);
             let step = slope_in_loop(address, cfg, range, &builder).and_then(Value::as_int);
@@ -117,16 +116,17 @@ fn is_long_run(cfg: &Cfg, shapes: &Shapes, range: &RangeInclusive<usize>) -> Opt
             .into_iter()
             .find(|&start| !cfg.is_inside(start, range))
             .expect("a counter starts outside its loop");
-        builder.freeze(builder.slt(start.ty().constant(MIN_TURNS), builder.sub(test.operand(1), start)))
+        builder.freeze(builder.slt(start.ty().constant(MIN_TURNS - 1), builder.sub(test.operand(1), start)))
     })
 }
 
-/// Leaves out the loops with more than one exit block, or with a sub-group function. Says whether it changed anything.
+/// Leaves out the loops with more than one exit block, or with a call that later passes must see.
+/// Says whether it changed anything.
 pub fn outline_all(cfg: &Cfg, loops: &[&RangeInclusive<usize>]) -> bool {
     let mut changed = false;
-    let needs_lockstep =
-        |block: usize| cfg.blocks[block].instructions().into_iter().any(|call| Lockstep::of(call).is_some());
-    for &range in loops.iter().filter(|&&range| !range.clone().any(needs_lockstep)) {
+    let is_special = |call: Value| Lockstep::of(call).is_some() || is_barrier(call) || is_space_query(call);
+    let must_stay = |block: usize| cfg.blocks[block].instructions().into_iter().any(is_special);
+    for &range in loops.iter().filter(|&&range| !range.clone().any(must_stay)) {
         let mut exits =
             range.clone().flat_map(|block| &cfg.successors[block]).filter(|next| !range.contains(next));
         if let Some(&exit) = exits.next().filter(|&first| exits.all(|other| other == first)) {

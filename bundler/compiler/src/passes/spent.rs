@@ -79,9 +79,7 @@ pub fn spent_test(
             end.erase();
         } else if let Some(condition) = end.condition() {
             let stays = prover.stays(condition, &Builder::before(end));
-            let head = crate::idioms::split_before(end);
-            head.terminator().erase();
-            Builder::at_end(head).branch(stays, copy, busy);
+            crate::idioms::open_before(end).branch(stays, copy, busy);
         }
     }
     Some(test)

@@ -8,9 +8,7 @@ use crate::space;
 pub fn drop_stale_lines(function: Function) {
     let call = |builder: &Builder, name: &str, args: &[Value]| {
         let types: Vec<Type> = args.iter().map(|arg| arg.ty()).collect();
-        let routine =
-            function.find_sibling(name).unwrap_or_else(|| function.sibling(name, Type::void(), &types));
-        builder.call(routine, args);
+        builder.call(function.import(name, Type::void(), &types), args);
     };
     for instruction in function.instructions() {
         if instruction.is(Op::LLVMFence) {

@@ -17,10 +17,8 @@ const TURNS_AHEAD: i64 = 4;
 /// The loop's plain loads, each with the bytes by which a turn moves it, computed before the loop.
 pub fn walking_loads(cfg: &Cfg, range: &RangeInclusive<usize>) -> Vec<(Value, Value)> {
     let before = Builder::before(cfg.blocks[cfg.predecessors()[*range.start()][0]].terminator());
-    let loads = range
-        .clone()
-        .flat_map(|block| cfg.blocks[block].instructions())
-        .filter(|load| load.is(Op::LLVMLoad) && !load.is_volatile());
+    let loads =
+        range.clone().flat_map(|block| cfg.blocks[block].instructions()).filter(|load| load.is_plain_load());
     loads.filter_map(|load| Some((load, slope_in_loop(load.operand(0), cfg, range, &before)?))).collect()
 }
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shapes::Shapes;
-use crate::idioms::copy_blocks;
+use crate::idioms::{copy_blocks, open_before};
 use crate::llvm::{Block, Builder, Op, Place, Type, Value};
 
 /// True only where its argument is true for the whole gang. It may always be false.
@@ -41,6 +41,9 @@ pub fn copy_for_whole_gangs(cfg: &Cfg, shapes: &Shapes) -> bool {
         })
         .collect();
     let predecessors = cfg.predecessors();
+    // A loop's header has several predecessors too, but uses its preheader's values with no phi.
+    let is_join =
+        |block: usize| predecessors[block].len() > 1 && predecessors[block].iter().all(|&from| from < block);
     let mut guards = Vec::new();
     for block in (0..cfg.blocks.len()).filter(|&block| {
         cfg.depth[block] > 0 && is_on_index(block) && !loops.iter().any(|range| range.contains(&block))
@@ -48,7 +51,7 @@ pub fn copy_for_whole_gangs(cfg: &Cfg, shapes: &Shapes) -> bool {
         let is_guarded = |&body: &usize| {
             predecessors[body].len() == 1
                 && cfg.depth[body] == cfg.depth[block]
-                && matches!(cfg.successors[body][..], [join] if join > body && predecessors[join].len() > 1)
+                && matches!(cfg.successors[body][..], [join] if join > body && is_join(join))
         };
         guards.extend(
             cfg.successors[block]
@@ -119,11 +122,9 @@ fn copy_loop(blocks: &[Block]) {
 }
 
 fn copy_guarded(block: Block, body: Block) {
-    let head = crate::idioms::split_before(block.terminator());
-    head.terminator().erase();
-    let builder = Builder::at_end(head);
+    let builder = open_before(block.terminator());
     body.phis().into_iter().for_each(|phi| phi.replace_and_erase(phi.operand(0)));
-    let copy_of = copies_of(&[body], head);
+    let copy_of = copies_of(&[body], builder.block());
     let copy = copy_of(body.as_value()).as_block().expect("a block's copy is a block");
     copy_entries(body.successors()[0], body, copy, &copy_of);
     builder.branch(together(&builder, leads_to(&builder, block, body)), copy, block).set_likely();

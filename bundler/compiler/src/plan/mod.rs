@@ -110,7 +110,7 @@ impl Limits {
             rows: 1 << rows.clamp(1, 4).ilog2(),
             may_be_narrower: !ignores_groups && (has_barriers || signature.required_local_size.is_none()),
             narrow_width: if !ignores_groups && usual[1] > 1 { 8 } else { MAX_WIDTH },
-            rows_have_seats: has_barriers,
+            rows_have_seats: false,
             is_lockstep: false,
         }
     }

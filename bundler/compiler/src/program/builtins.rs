@@ -53,7 +53,7 @@ fn define_global_id(module: &Module) -> Result<(), Error> {
     let local_id = module.function(OF_HARDWARE[0]).expect("the builtins define it");
     let (usize, dimension) = (local_id.layout().usize(), Type::int(32));
     let primitive = |name: &str| {
-        let function = module.function(name).unwrap_or_else(|| local_id.sibling(name, usize, &[dimension]));
+        let function = local_id.import(name, usize, &[dimension]);
         let fits = function.result_type() == usize && function.param_types() == [dimension];
         fits.then_some(function).ok_or_else(|| {
             Error::program(

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use super::builtins::{GLOBAL_ID, OF_HARDWARE};
-use crate::idioms::split_before;
+use crate::idioms::open_before;
 use crate::llvm::{Builder, Function, Module, Op, Place};
 
 const MARK: &str = "clbake-guarded";
@@ -19,13 +19,10 @@ pub fn add_range_guard(module: &Module, kernel: Function) {
     }
     let body = kernel.entry().instructions().into_iter().find(|step| !step.is(Op::LLVMAlloca));
     let body = body.expect("a block ends in a terminator");
-    let head = split_before(body);
-    head.terminator().erase();
-    let (builder, outside) = (Builder::at_end(head), kernel.add_block(""));
+    let (builder, outside) = (open_before(body), kernel.add_block(""));
     let dimension_type = global_id.param_types();
     let ask = |name: &str, dimension: i64| {
-        let declare = || global_id.sibling(name, global_id.result_type(), &dimension_type);
-        let function = module.function(name).unwrap_or_else(declare);
+        let function = global_id.import(name, global_id.result_type(), &dimension_type);
         builder.call(function, &[dimension_type[0].constant(dimension)]).with_place_of(body)
     };
     let is_inside = builder.all_of((0..3).map(|dimension| {

@@ -114,10 +114,9 @@ impl Widener<'_> {
         let scattered = self.scattered(instruction, true);
         // Reading an index again is quicker than taking it out of a vector.
         let is_unchanged = |load: &Value| {
-            let mut since = std::iter::successors(load.next(), |next| next.next());
-            load.is(Op::LLVMLoad)
-                && !load.is_volatile()
-                && since.find(|&next| next == instruction || !is_pure(next) && !next.is(Op::LLVMLoad))
+            let ends_search = |&next: &Value| next == instruction || !is_pure(next) && !next.is(Op::LLVMLoad);
+            load.is_plain_load()
+                && std::iter::successors(load.next(), |next| next.next()).find(ends_search)
                     == Some(instruction)
         };
         let read_again = scattered.source.filter(is_unchanged).and_then(|load| {
