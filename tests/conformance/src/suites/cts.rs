@@ -10,7 +10,7 @@ use super::{Suite, Test};
 use crate::verdict::Judge;
 
 /// A suite's folder, its program, and the arguments to put before a test's name.
-const SUITES: [(&str, &str, &[&str]); 34] = [
+const SUITES: [(&str, &str, &[&str]); 36] = [
     ("SVM", "test_svm", &[]),
     ("api", "test_api", &[]),
     ("atomics", "test_atomics", &[]),
@@ -23,6 +23,9 @@ const SUITES: [(&str, &str, &[&str]); 34] = [
     ("contractions", "test_contractions", &[]),
     ("conversions", "test_conversions", &["-w"]),
     ("events", "test_events", &[]),
+    // The parts of two suites that are about `half`. The options switch the other types off.
+    ("fp16/conversions", "test_conversions", &["-w"]),
+    ("fp16/math_brute_force", "test_bruteforce", &["-w", "-f", "-d", "-r"]),
     ("generic_address_space", "test_generic_address_space", &[]),
     ("geometrics", "test_geometrics", &[]),
     ("half", "test_half", &["-w"]),
@@ -67,7 +70,7 @@ pub fn suites(build: &Path, names: &[&str]) -> Result<Vec<Suite>> {
 }
 
 fn suite(build: &Path, name: &str, program: &str, arguments: &[&str]) -> Result<Suite> {
-    let folder = build.join("test_conformance").join(name);
+    let folder = build.join("test_conformance").join(name.trim_start_matches("fp16/"));
     let program = folder.join(program);
     let listed = output_of(Command::new(&program).arg("--list"))
         .context("--cts must name the CMake build folder of an OpenCL-CTS whose programs take --list")?;
@@ -79,6 +82,7 @@ fn suite(build: &Path, name: &str, program: &str, arguments: &[&str]) -> Result<
     let listed = listed.lines().filter_map(|line| line.strip_prefix('\t'));
     let names: Vec<String> = match name {
         "conversions" => conversions(),
+        "fp16/conversions" => conversions().into_iter().filter(|name| name.contains("half")).collect(),
         "images/kernel_read_write" | "images/samplerlessReads" => listed.flat_map(by_format).collect(),
         _ => listed.map(String::from).collect(),
     };
