@@ -55,6 +55,7 @@ pub struct Report {
     pub bundle: Vec<u8>,
     /// What its drivers need, as in `-ldl`.
     pub libraries: Vec<String>,
+    pub used_c_compiler: bool,
 }
 
 impl Job<'_> {
@@ -71,6 +72,7 @@ impl Job<'_> {
         let flavour = if with_driver().next().is_some() { Flavour::Drivers } else { Flavour::Static };
         let drivers = Drivers::build(self.devices, self.target)?;
         let runtime = runtime::get(self.target, flavour, self.cache)?;
+        drivers.check_fit(&runtime.object, self.target)?;
         let compiled = self.compile(programs, &runtime)?;
         let Compiled { programs, outcomes, .. } = &compiled;
         let mut warnings = report::check(programs, outcomes, self.devices)?;
@@ -109,7 +111,16 @@ impl Job<'_> {
         outputs.add_depfile(&inputs)?;
         let archive = outputs.archive_path();
         outputs.commit(&inputs)?;
-        Ok(Report { warnings, remarks, inputs, archive, bundle, libraries: drivers.libraries })
+        let used_c_compiler = driver.is_some() || !drivers.objects.is_empty();
+        Ok(Report {
+            warnings,
+            remarks,
+            inputs,
+            archive,
+            bundle,
+            libraries: drivers.libraries,
+            used_c_compiler,
+        })
     }
 
     pub fn compile<'p>(&self, programs: &'p [Program], runtime: &Runtime) -> Result<Compiled<'p>> {
@@ -169,7 +180,7 @@ impl Job<'_> {
         hash: Digest,
     ) -> Result<Vec<u8>> {
         let runtime = runtime::get(self.target, flavour, self.cache)?;
-        let purpose = format!("library {:?}", link::linker_variables());
+        let purpose = format!("library {}", link::compiler_identity(self.target)?);
         let key = Hasher::default().field(hash).field(&runtime.object).finish();
         self.cached(&purpose, key, || link::shared_library(&runtime.object, bundle, drivers, self.target))
     }

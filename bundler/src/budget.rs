@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::compile::Outcome;
 use crate::device::Device;
+use crate::report::first_few;
 use crate::translate::Translated;
 
 const MOST_LISTED: usize = 20;
@@ -56,14 +57,11 @@ pub fn check(programs: &[Translated], outcomes: &[Vec<Outcome>], devices: &[Devi
             }
         }
     }
-    let more = lines.len().saturating_sub(MOST_LISTED);
-    lines.truncate(MOST_LISTED);
-    lines.extend((more > 0).then(|| format!("{more} more are over budget")));
     ensure!(
         lines.is_empty(),
         "{}\n  help: raise the manifest's `budget`, or make the kernel smaller; a lower --gang-width \
          takes less code and stack, and a `reqd_work_group_size` less scratch",
-        lines.join("\nerror: ")
+        first_few(lines, MOST_LISTED).join("\nerror: ")
     );
     Ok(())
 }

@@ -1,7 +1,6 @@
 //! Results stored by the digest of all that went into them. Only this module knows `bincode`.
 
 use std::env;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -11,6 +10,8 @@ use clbake_format::digest::Hasher;
 use object::Object;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+use crate::files;
 
 const CURE: &str = "cannot use the cache (--cache-dir names another folder)";
 
@@ -38,7 +39,7 @@ impl Cache {
         let (folder, temporary) = match lasting {
             Some(folder) => (folder, None),
             None => {
-                tempfile::tempdir().map(|scratch| (scratch.path().to_owned(), Some(scratch))).context(CURE)?
+                files::scratch().map(|scratch| (scratch.path().to_owned(), Some(scratch))).context(CURE)?
             }
         };
         fs_err::create_dir_all(&folder).context(CURE)?;
@@ -95,7 +96,7 @@ fn drop_unused(folder: &Path, now: SystemTime) -> std::io::Result<()> {
     if marker.metadata().and_then(|file| file.modified()).is_ok_and(|time| !is_older(time, DAY)) {
         return Ok(());
     }
-    std::fs::File::create(marker)?.set_modified(now)?;
+    std::fs::write(marker, "Unused entries were last deleted at this file's date.\n")?;
     let named_in_hex = |folder: &Path, digits| {
         let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
         entries.filter(move |entry| {
@@ -122,7 +123,7 @@ pub fn read_checked<T: DeserializeOwned>(path: &Path) -> Option<T> {
 
 pub fn write_checked(path: &Path, value: &impl Serialize) -> Result<()> {
     let encoded = encode(value);
-    write_whole(path, &[&Digest::of(&encoded).0[..], &encoded].concat())
+    files::write_whole(path, &[&Digest::of(&encoded).0[..], &encoded].concat())
 }
 
 /// The digest of a value, the same on every machine.
@@ -132,18 +133,6 @@ pub fn digest_of(value: &impl Serialize) -> Digest {
 
 fn encode(value: &impl Serialize) -> Vec<u8> {
     bincode::serde::encode_to_vec(value, bincode::config::standard()).expect("plain data always encodes")
-}
-
-/// Writes a file, and its folder, so that others see all of it or none.
-pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
-    use std::os::unix::fs::PermissionsExt;
-    let folder = path.parent().unwrap_or(Path::new("."));
-    fs_err::create_dir_all(folder)?;
-    let mut file =
-        tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder)?;
-    file.write_all(bytes)?;
-    file.persist(path).with_context(|| format!("cannot write {}", path.display()))?;
-    Ok(())
 }
 
 /// The linker's digest of this executable, which spares reading it all.

@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 
 use crate::archive;
 use crate::builder::Build;
-use crate::cache::write_whole;
+use crate::files;
+use crate::link;
 
 impl Build {
     /// Bakes the bundle `name` and links it into the crate. On an error, prints it and exits.
@@ -33,6 +34,11 @@ impl Build {
         for path in &report.inputs {
             println!("cargo::rerun-if-changed={}", path.display());
         }
+        if report.used_c_compiler {
+            for name in link::compiler_variables(&from_cargo("TARGET")?) {
+                println!("cargo::rerun-if-env-changed={name}");
+            }
+        }
         for line in report.warnings.iter().flat_map(|warning| warning.lines()) {
             println!("cargo::warning={}", line.trim_start_matches("warning: "));
         }
@@ -45,10 +51,12 @@ impl Build {
             return Ok(());
         }
         // Bindings ask for -lOpenCL, which must find neither the system's library nor the bundle again.
-        write_whole(&out.join("libOpenCL.a"), &archive::write(&[])?)?;
+        if name != "OpenCL" {
+            files::write_whole(&out.join("libOpenCL.a"), &archive::write(&[])?)?;
+        }
         // `-u` would not pass from a library crate to its users, and a whole archive does. The
         // runtime stays out of it, so that several bundles share one.
-        write_whole(
+        files::write_whole(
             &out.join(format!("lib{name}_bundle.a")),
             &archive::write(&[(archive::BUNDLE_MEMBER, &report.bundle)])?,
         )?;

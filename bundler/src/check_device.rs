@@ -9,8 +9,9 @@ use anyhow::{Context, Result, ensure};
 
 use crate::bake::Job;
 use crate::builder::check_fit;
-use crate::cache::{Cache, write_whole};
+use crate::cache::Cache;
 use crate::device::Device;
+use crate::files;
 use crate::jobs::Jobs;
 use crate::program::{Origin, Program, Source};
 use crate::target::{HOST, Triple};
@@ -55,10 +56,10 @@ impl CheckDevice {
         let cache = Cache::open(self.cache_dir.as_deref())?;
         device.equip(&cache)?;
         // Not in the temporary folder, from which code may not be allowed to run.
-        let scratch = tempfile::Builder::new().prefix("check").tempdir_in(cache.folder())?;
+        let scratch = files::scratch_in(cache.folder())?;
         let executable = self.build(&device, &target, &cache, scratch.path())?;
         if let Some(out) = &self.out {
-            write_whole(&Path::new(".").join(out), &fs_err::read(&executable)?)?;
+            files::write_whole(&Path::new(".").join(out), &fs_err::read(&executable)?)?;
             fs_err::set_permissions(out, fs_err::metadata(&executable)?.permissions())?;
             return Ok(ExitCode::SUCCESS);
         }

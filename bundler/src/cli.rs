@@ -95,6 +95,7 @@ fn run(command: Command) -> Result<ExitCode> {
     let mut status = ExitCode::SUCCESS;
     let text = match command {
         Command::Build { build, name, out, depfile } => {
+            depfile.as_deref().map(depfile::check_writable).transpose()?;
             let report = build.bake(name.as_deref(), &out)?;
             if let Some(path) = depfile {
                 depfile::write_portable(&path, &report.archive, &report.inputs)?;

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use anyhow::Result;
-use clbake_compiler::{Footprint, Kernel, Settings, Target};
+use clbake_compiler::{Compiled, Error, Footprint, Kernel, Settings, Target};
 use clbake_format::Digest;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
@@ -25,8 +25,6 @@ use crate::{crash, limits};
 /// Every kernel is compiled under this suffix, which then becomes the digest of its object. Equal
 /// code thus gets equal symbols and is stored once, and different code never shares a symbol.
 const PLACEHOLDER: &str = ".clbake_code_name";
-
-const FAULT_CURE: &str = "  help: please report it; --gang-width 1 may avoid it";
 
 /// One program's code for one instruction set.
 #[derive(Serialize, Deserialize)]
@@ -109,8 +107,9 @@ pub fn compile_all(
                         backend: backend.as_ref(),
                         toolkit: device.toolkit.as_ref(),
                     };
-                    keys.push(task.key());
-                    tasks.insert(task.key(), task);
+                    let key = task.key();
+                    keys.push(key);
+                    tasks.insert(key, task);
                 }
                 keys
             }));
@@ -174,18 +173,18 @@ impl Task<'_> {
 
     fn run_within(&self, seconds: u32) -> Result<Object, String> {
         let program = self.program.describe();
-        let last_words = format!("error: LLVM crashed on {program}\n{FAULT_CURE}\n");
+        let last_words = format!(
+            "error: LLVM crashed on {program}\n  help: please report it; --gang-width 1 may avoid it\n"
+        );
         limits::within(seconds, &program, || crash::with_last_words(&last_words, || self.run()))
     }
 
     fn run(&self) -> Result<Object, String> {
         let modules: Vec<&[u8]> = self.modules.iter().map(|module| &module.bytes[..]).collect();
-        // A fault of the compiler's own is then reported with the program that it concerns.
-        let compile = AssertUnwindSafe(|| clbake_compiler::compile(&modules, self.target, &self.settings));
-        let compiled =
-            catch_unwind(compile).map_err(|_| format!("the kernel compiler has a fault\n{FAULT_CURE}"))?;
-        let clbake_compiler::Compiled { object: mut bytes, mut kernels, footprints } =
-            compiled.map_err(|error| error.to_string())?;
+        let Compiled { object: mut bytes, mut kernels, footprints } =
+            or_fall_back(&self.settings, |settings| {
+                clbake_compiler::compile(&modules, self.target, settings)
+            })?;
         let digest = Digest::of(&bytes);
         let entries = Vec::new();
         if self.target.remote.is_some() {
@@ -199,5 +198,42 @@ impl Task<'_> {
             kernel.code.symbol = kernel.code.symbol.replace(PLACEHOLDER, &suffix);
         }
         Ok(Object { bytes, digest: digest.0, kernels, footprints, entries })
+    }
+}
+
+/// Where the compiler trips over its own code, the program still gets the version that needs no vectoriser.
+fn or_fall_back(
+    settings: &Settings,
+    compile: impl Fn(&Settings) -> Result<Compiled, Error>,
+) -> Result<Compiled, String> {
+    let attempt = |settings: &Settings| catch_unwind(AssertUnwindSafe(|| compile(settings)));
+    match attempt(settings) {
+        Ok(Ok(compiled)) => return Ok(compiled),
+        Ok(Err(error @ Error::Program { .. })) => return Err(error.to_string()),
+        Ok(Err(Error::Llvm(_))) | Err(_) => {}
+    }
+    let plain = attempt(&Settings { gang_width: Some(1), ..settings.clone() });
+    let plain = plain.map_err(|_| "the kernel compiler has a fault\n  help: please report it")?;
+    let mut compiled = plain.map_err(|error| error.to_string())?;
+    for kernel in &mut compiled.kernels {
+        kernel.code.scalar_reason = Some("the vectoriser has a fault; please report it".to_owned());
+    }
+    Ok(compiled)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_compilers_own_faults_are_worked_round() {
+        let outcome = |fail: fn() -> Error| {
+            let plain = Compiled { object: vec![1], kernels: Vec::new(), footprints: Vec::new() };
+            let compile = |settings: &Settings| settings.gang_width.map(|_| plain.clone()).ok_or_else(fail);
+            or_fall_back(&Settings::default(), compile).map(|compiled| compiled.object)
+        };
+        assert_eq!(outcome(|| Error::Llvm("broken module".into())), Ok(vec![1]));
+        assert_eq!(outcome(|| panic!("a pass has a fault")), Ok(vec![1]));
+        assert!(outcome(|| Error::Program { message: "recursion".into(), help: String::new() }).is_err());
     }
 }

@@ -22,7 +22,7 @@ fn byte_list(token: &Token) -> String {
 impl Constants {
     /// Programs whose names give the same constant are told apart by the start of their ids.
     pub fn new<'a>(programs: impl Iterator<Item = (&'a str, Token)>) -> Self {
-        Self(crate::output::distinct_names(programs.map(|(name, token)| (identifier(name), token)), '_'))
+        Self(distinct_names(programs.map(|(name, token)| (identifier(name), token)), '_'))
     }
 
     pub fn to_c(&self, bundle: &str) -> String {
@@ -44,6 +44,22 @@ impl Constants {
         };
         format!("// {NOTICE}\n{}", self.0.iter().map(constant).collect::<String>())
     }
+}
+
+/// Programs that share a name each get the start of their id after it.
+pub fn distinct_names(named: impl Iterator<Item = (String, Token)>, joint: char) -> BTreeMap<String, Token> {
+    let mut by_name: BTreeMap<String, BTreeMap<_, _>> = BTreeMap::new();
+    for (name, token) in named {
+        by_name.entry(name).or_default().insert(token.id, token);
+    }
+    let mut distinct = BTreeMap::new();
+    for (name, tokens) in by_name {
+        for (id, token) in &tokens {
+            let distinction = if tokens.len() > 1 { format!("{joint}{id:.12}") } else { String::new() };
+            distinct.insert(format!("{name}{distinction}"), *token);
+        }
+    }
+    distinct
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 
-use crate::cache::write_whole;
+use crate::files;
 
 /// The characters that take a backslash, and those that have no escape.
 struct Dialect {
@@ -30,8 +30,17 @@ pub fn for_make(archive: &Path, inputs: &BTreeSet<PathBuf>) -> Result<Vec<u8>> {
 pub fn write_portable(path: &Path, archive: &Path, inputs: &BTreeSet<PathBuf>) -> Result<()> {
     let inputs = inputs.iter().map(|path| NINJA.word(&std::path::absolute(path)?));
     let text = rule(&NINJA.word(archive)?, &inputs.collect::<Result<Vec<_>>>()?);
-    write_whole(&Path::new(".").join(path), &text)?;
+    files::write_whole(&Path::new(".").join(path), &text)?;
     renew_date(archive)
+}
+
+/// For before the bake, which must not fail once it has replaced its outputs.
+pub fn check_writable(path: &Path) -> Result<()> {
+    let path = Path::new(".").join(path);
+    ensure!(!path.is_dir(), "cannot write {}, as it is a folder", path.display());
+    let folder = path.parent().unwrap_or(&path);
+    fs_err::create_dir_all(folder)?;
+    files::scratch_in(folder).map(drop)
 }
 
 pub fn renew_date(path: &Path) -> Result<()> {

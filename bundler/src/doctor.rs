@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::builder::Build;
 use crate::cache::Cache;
+use crate::files;
 use crate::target::{HOST, TARGETS, Triple};
 use crate::{link, output, runtime, spirv, tools};
 
@@ -105,7 +106,7 @@ fn llvm_tool(name: &str) -> Result<String> {
 }
 
 fn trial_bake() -> Result<String> {
-    let scratch = tempfile::tempdir()?;
+    let scratch = files::scratch()?;
     let source = scratch.path().join("trial.cl");
     fs_err::write(&source, "kernel void trial(global float *p) { p[get_global_id(0)] *= 2; }")?;
     Build::new().file(source).bake(None, &scratch.path().join("out"))?;
@@ -113,7 +114,7 @@ fn trial_bake() -> Result<String> {
 }
 
 fn c_compiler(target: &Triple) -> Result<String> {
-    let scratch = tempfile::tempdir()?;
+    let scratch = files::scratch()?;
     let found = link::c_compiler(target, scratch.path()).and_then(|mut compiler| {
         tools::run(compiler.arg("--version")).map(|_| compiler.get_program().display().to_string())
     });

@@ -12,8 +12,7 @@ use tempfile::TempDir;
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs_err::create_dir_all(folder)?;
-    let mut file =
-        tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
     file.write_all(bytes)?;
     file.persist(path).with_context(|| format!("cannot write {}", path.display()))?;
     Ok(())
@@ -25,7 +24,10 @@ pub fn scratch() -> Result<TempDir> {
 }
 
 pub fn scratch_in(folder: &Path) -> Result<TempDir> {
-    Ok(tempfile::Builder::new().prefix("clbake").permissions(Permissions::from_mode(0o700)).tempdir_in(folder)?)
+    Ok(tempfile::Builder::new()
+        .prefix("clbake")
+        .permissions(Permissions::from_mode(0o700))
+        .tempdir_in(folder)?)
 }
 
 /// For formats that hold only text.

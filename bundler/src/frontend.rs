@@ -3,7 +3,7 @@
 //! clang first preprocesses, to tell which headers the program reads. It then compiles in a virtual
 //! file system that holds only those, so that the code depends on nothing that was not hashed.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::{Command, ExitStatus, Output};
 
 use anyhow::{Result, bail, ensure};
@@ -16,6 +16,7 @@ use serde_json::json;
 
 use crate::cache::Cache;
 use crate::device::Device;
+use crate::files;
 use crate::includes::{self, Directive, Files, Header, without_dots};
 use crate::program::Source;
 use crate::{limits, tools};
@@ -26,11 +27,12 @@ pub const SOURCE_NAME: &str = "<stdin>";
 const DEVICE_HEADER: &str = "__clbake_device.h";
 
 /// A header's path may be one of this machine's, which must not reach the code.
-const BARE_FILE_NAMES: &str = "-D__FILE__=__FILE_NAME__";
+const BARE_FILE_NAMES: [&str; 2] = ["-D__FILE__=__FILE_NAME__", "-D__builtin_FILE=__builtin_FILE_NAME"];
 
 const FIXED_ARGUMENTS: &[&str] = &[
     "-O2",
     "-disable-llvm-passes",
+    "-nostdsysteminc",
     "-finclude-default-header",
     "-fdeclare-opencl-builtins",
     "-cl-kernel-arg-info",
@@ -48,7 +50,8 @@ const FIXED_ARGUMENTS: &[&str] = &[
     "-source-date-epoch",
     "0",
     "-Wno-builtin-macro-redefined",
-    BARE_FILE_NAMES,
+    BARE_FILE_NAMES[0],
+    BARE_FILE_NAMES[1],
     "-D__OPENCL_VERSION__=300",
 ];
 
@@ -145,23 +148,23 @@ impl<'c> Clang<'c> {
         device: &Device,
     ) -> Result<(Module, Vec<Header>)> {
         if let Some(module) = spirv::Module::from_text(&source.text) {
-            return Ok((crate::spirv::translate(&module, device, self.cache)?, Vec::new()));
+            return Ok((crate::spirv::translate(&module, device, self.cache, self.seconds)?, Vec::new()));
         }
-        let (files, folders) = source.header_places(options);
+        let (mut files, folders) = source.header_places(options);
         let mut call = Call { text: &source.text, arguments: arguments(options, device), folders };
+        let add_device_header = |files: &mut Files| {
+            device.header.iter().for_each(|header| files.insert(DEVICE_HEADER, header.clone()));
+        };
+        call.arguments
+            .extend(device.header.iter().flat_map(|_| ["-include", DEVICE_HEADER]).map(str::to_owned));
 
+        add_device_header(&mut files);
         let headers = self.find_headers(&call, &files)?;
-        let mut read = Files::default();
-        for file in headers.iter().flat_map(|header| &header.file) {
-            read.insert(&file.path, file.text.clone());
-        }
+        let mut read = Files::only(&headers)?;
+        add_device_header(&mut read);
         if headers.is_empty() {
             call.folders.clear();
-            call.arguments.retain(|argument| argument != BARE_FILE_NAMES);
-        }
-        if let Some(header) = &device.header {
-            read.insert(DEVICE_HEADER, clbake_format::source::normalise(header));
-            call.arguments.extend(["-include", DEVICE_HEADER].map(str::to_owned));
+            call.arguments.retain(|argument| !BARE_FILE_NAMES.contains(&argument.as_str()));
         }
         let module = self.cache.get_or_make(&("module", self.key(&call, &read)), || {
             let Output { status, stdout, stderr } = self.run(&call, &read, &["-emit-llvm-bc"])?;
@@ -195,7 +198,7 @@ impl<'c> Clang<'c> {
             output.status.code().is_some(),
             crash_report(output.status, &String::from_utf8_lossy(&output.stderr))
         );
-        let directives = includes::directives_in(&String::from_utf8_lossy(&output.stdout));
+        let directives = includes::directives_in(&String::from_utf8_lossy(&output.stdout))?;
         let headers = resolve(&directives)?;
         self.cache.put(&key, &(directives, digests(&headers)))?;
         Ok(headers)
@@ -210,10 +213,10 @@ impl<'c> Clang<'c> {
     }
 
     fn run(&self, call: &Call, files: &Files, action: &[&str]) -> Result<Output> {
-        let scratch = tempfile::tempdir()?;
+        let scratch = files::scratch()?;
         let current = fs_err::canonicalize(match &files.disk {
             Some(root) => Path::new(".").join(root),
-            None => scratch.path().to_owned(),
+            None => deep_enough(scratch.path(), call, files)?,
         })?;
         let (overlay, text) = (scratch.path().join("overlay.json"), scratch.path().join("source"));
         fs_err::write(&overlay, self.overlay(call, files, &current, scratch.path())?)?;
@@ -237,7 +240,7 @@ impl<'c> Clang<'c> {
         let absolute = |path: &Path| without_dots(&current.join(path)).to_string_lossy().into_owned();
         let own_headers = self.resource_folder.join("include");
         let mut roots = vec![
-            json!({"type": "directory-remap", "name": absolute(&own_headers), "external-contents": own_headers}),
+            json!({"type": "directory-remap", "name": absolute(&own_headers), "external-contents": absolute(&own_headers)}),
         ];
         if files.disk.is_none() {
             let folders = call.folders.iter().map(String::as_str).chain([""]);
@@ -248,15 +251,28 @@ impl<'c> Clang<'c> {
             );
         }
         for (path, text) in &files.memory {
-            // One file for one text, as `#pragma once` must see through two spellings of a path.
-            let copy = scratch.join(Digest::of(text).to_string());
+            let copy = scratch
+                .join(Digest::of(files.first_spelling(path).as_os_str().as_encoded_bytes()).to_string());
             fs_err::write(&copy, text)?;
-            roots.push(json!({"type": "file", "name": absolute(path), "external-contents": copy}));
+            roots.push(
+                json!({"type": "file", "name": absolute(path), "external-contents": files::as_text(&copy)?}),
+            );
         }
         let fallthrough = files.disk.is_some();
         Ok(json!({"version": 0, "use-external-names": false, "fallthrough": fallthrough, "roots": roots})
             .to_string())
     }
+}
+
+/// A folder under `scratch`, from which no path of the call leads out of it.
+fn deep_enough(scratch: &Path, call: &Call, files: &Files) -> Result<PathBuf> {
+    let paths =
+        files.memory.keys().cloned().chain(call.folders.iter().map(|folder| without_dots(folder.as_ref())));
+    let steps_up = |path: PathBuf| path.components().filter(|part| *part == Component::ParentDir).count();
+    // Of a name that no header's folder has.
+    let folder = scratch.join("%/".repeat(paths.map(steps_up).max().unwrap_or(0)));
+    fs_err::create_dir_all(&folder)?;
+    Ok(folder)
 }
 
 /// Where clang was, without its backtrace.

@@ -1,9 +1,10 @@
 //! Which headers a program reads. clang says what it asks for, and the runtime's own search finds them.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clbake_format::{Digest, bundle, headers, source};
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,45 @@ impl Files {
 
     pub fn insert(&mut self, path: &str, text: Vec<u8>) {
         self.memory.insert(without_dots(Path::new(path)), text);
+    }
+
+    /// The files that were found, and no disk.
+    pub fn only(headers: &[Header]) -> Result<Self> {
+        let mut found: BTreeMap<PathBuf, &HeaderFile> = BTreeMap::new();
+        for file in headers.iter().flat_map(|header| &header.file) {
+            let first = *found.entry(without_dots(Path::new(&file.path))).or_insert(file);
+            ensure!(
+                first.digest == file.digest,
+                "the headers {} and {} differ, as `..` leaves a linked folder\n  help: name that folder by its real path",
+                first.path,
+                file.path
+            );
+        }
+        Ok(Self {
+            memory: found.into_iter().map(|(path, file)| (path, file.text.clone())).collect(),
+            disk: None,
+        })
+    }
+
+    /// The path of the file that `path` is taken to be another spelling of, for `#pragma once`.
+    ///
+    /// Links are not hashed, so this goes by contents: equal texts are one file, unless each
+    /// includes a neighbour that the other does not.
+    pub fn first_spelling<'a>(&'a self, path: &'a Path) -> &'a Path {
+        let text = &self.memory[path];
+        if memmem::find(text, b"once").is_none() {
+            return path;
+        }
+        let neighbours = |path: &Path| -> BTreeSet<_> {
+            let quoted = headers::names_after("include", text).filter(|(_, angled)| !angled);
+            let beside = quoted.map(|(name, _)| without_dots(&path.with_file_name(name)));
+            beside.filter(|beside| self.memory.contains_key(beside)).collect()
+        };
+        let own = neighbours(path);
+        let equal = self.memory.iter().filter(|(_, other)| *other == text);
+        let equal = equal.map(|(other, _)| (other.as_path(), neighbours(other)));
+        let covering = equal.filter(|(_, theirs)| theirs.is_superset(&own));
+        covering.min_by_key(|(_, theirs)| Reverse(theirs.len())).map_or(path, |(other, _)| other)
     }
 
     fn read(&self, path: &str) -> Option<Result<(Vec<u8>, Option<PathBuf>)>> {
@@ -86,7 +126,8 @@ impl Header {
 }
 
 /// The directives in the output of `clang -E -dI`, each once.
-pub fn directives_in(preprocessed: &str) -> Vec<Directive> {
+pub fn directives_in(preprocessed: &str) -> Result<Vec<Directive>> {
+    const MARK: &str = " /* clang -E -dI */";
     let mut directives = Vec::new();
     let mut numbers = BTreeMap::new();
     let mut open_files = Vec::new();
@@ -100,8 +141,7 @@ pub fn directives_in(preprocessed: &str) -> Vec<Directive> {
                 Some("2") => (_, last) = (open_files.pop(), None),
                 _ => {}
             }
-        } else if let Some(spelled) =
-            line.strip_prefix("#include ").and_then(|rest| rest.strip_suffix(" /* clang -E -dI */"))
+        } else if let Some(spelled) = line.strip_prefix("#include ").and_then(|rest| rest.strip_suffix(MARK))
         {
             let name = spelled.get(1..spelled.len().saturating_sub(1)).unwrap_or_default().to_owned();
             let directive = Directive { name, angled: spelled.starts_with('<'), includer };
@@ -109,11 +149,15 @@ pub fn directives_in(preprocessed: &str) -> Vec<Directive> {
                 directives.push(directive.clone());
                 directives.len() as u32 - 1
             }));
+        } else if let Some(other) = line.strip_suffix(MARK).filter(|_| line.starts_with("#i")) {
+            bail!(
+                "the runtime could not check the header of `{other}`\n  help: use `#include`, with the header's path"
+            )
         } else if !line.is_empty() {
             last = None;
         }
     }
-    directives
+    Ok(directives)
 }
 
 /// Finds the file of each directive, and of each `__has_include` in `text` or in those files.

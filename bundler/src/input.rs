@@ -21,6 +21,11 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Reads RTL or the like, with no BOM and with plain line ends.
+pub fn read_text(path: &Path) -> Result<String> {
+    Ok(String::from_utf8_lossy(&read(path)?).replace('\u{feff}', "").replace("\r\n", "\n"))
+}
+
 pub struct TomlFile {
     pub path: PathBuf,
     pub text: String,

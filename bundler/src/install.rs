@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap_complete::Shell;
 
-use crate::cache::{Cache, write_whole};
+use crate::cache::Cache;
+use crate::files;
 use crate::runtime::{self, installed};
 use crate::target::{TARGETS, Triple};
 
@@ -36,11 +37,11 @@ impl InstallFiles {
         let prefix = self.prefix.clone().map_or_else(installed::own_prefix, Ok)?;
         self.write_runtimes(&prefix)?;
         for (shell, path) in COMPLETIONS {
-            write_whole(&prefix.join(path), completions(shell, command.clone()).as_bytes())?;
+            files::write_whole(&prefix.join(path), completions(shell, command.clone()).as_bytes())?;
         }
         for (name, text) in CMAKE_FILES {
             let text = text.replace("@VERSION@", env!("CARGO_PKG_VERSION"));
-            write_whole(&prefix.join("share/cmake/clbake").join(name), text.as_bytes())?;
+            files::write_whole(&prefix.join("share/cmake/clbake").join(name), text.as_bytes())?;
         }
         let manuals = prefix.join("share/man/man1");
         fs_err::create_dir_all(&manuals)?;

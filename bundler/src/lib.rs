@@ -18,6 +18,7 @@ mod device;
 mod doctor;
 mod driver;
 mod features;
+mod files;
 mod fpga;
 mod frontend;
 mod includes;

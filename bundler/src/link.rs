@@ -1,6 +1,7 @@
 //! Turns tables and kernel code into the bundle's object, and that into a library.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::fmt::Write;
 use std::path::Path;
 use std::process::Command;
@@ -13,6 +14,7 @@ use clbake_format::linked::{
 use clbake_format::table::SLICE_ALIGN;
 
 use crate::driver::object::{Drivers, member_name};
+use crate::files;
 use crate::tables::Tables;
 use crate::target::{HOST, Triple};
 use crate::tools;
@@ -63,7 +65,7 @@ pub fn loadable_bundle(tables: &Tables, name: &str, host: &Triple, path: &Path) 
 
 /// A folder of objects, which its file `objects` lists.
 fn assemble(tables: &Tables, name: &str, target: &Triple) -> Result<tempfile::TempDir> {
-    let scratch = tempfile::tempdir()?;
+    let scratch = files::scratch()?;
     let (abi, feature) = target.abi().unwrap_or_default();
     let link = clbake_compiler::assemble(&assembly(tables, name, target)?, &target.for_llvm(), feature, abi)?;
     // A merged object has the build attributes of the first, which should be a kernel's.
@@ -125,7 +127,7 @@ fn assembly(tables: &Tables, name: &str, target: &Triple) -> Result<String> {
 
 /// One library that is both an installable driver and a stand-in for the loader.
 pub fn shared_library(runtime: &[u8], bundle: &[u8], drivers: &Drivers, target: &Triple) -> Result<Vec<u8>> {
-    let scratch = tempfile::tempdir()?;
+    let scratch = files::scratch()?;
     let folder = scratch.path();
     fs_err::write(folder.join("runtime.o"), runtime)?;
     fs_err::write(folder.join("bundle.o"), bundle)?;
@@ -168,10 +170,36 @@ fn version_script() -> String {
     )
 }
 
-/// The variables by which `cc` chooses the program that links the shared library.
-pub fn linker_variables() -> Vec<(std::ffi::OsString, std::ffi::OsString)> {
-    let prefixes = ["CC", "CFLAGS", "CROSS_COMPILE", "HOST_C", "TARGET_C"];
-    let is_read =
-        |name: &std::ffi::OsStr| prefixes.iter().any(|prefix| name.to_string_lossy().starts_with(prefix));
-    std::env::vars_os().filter(|(name, _)| is_read(name)).collect()
+/// The variables by which `cc` chooses the target's C compiler and its flags.
+pub fn compiler_variables(target: &str) -> Vec<String> {
+    let spellings = |name| {
+        let for_target = format!("{name}_{target}");
+        [
+            for_target.replace(['-', '.'], "_"),
+            for_target,
+            format!("HOST_{name}"),
+            format!("TARGET_{name}"),
+            name,
+        ]
+    };
+    ["CC", "CFLAGS"]
+        .map(str::to_owned)
+        .into_iter()
+        .flat_map(spellings)
+        .chain(["CROSS_COMPILE".to_owned()])
+        .collect()
+}
+
+/// What changes when the target's C compiler or its flags do.
+pub fn compiler_identity(target: &Triple) -> Result<String> {
+    let values: Vec<_> =
+        compiler_variables(target.as_str()).iter().map(|name| env::var(name).unwrap_or_default()).collect();
+    // Asking `cc` starts processes, which a rebuild for this machine does without.
+    let usual = match target.as_str() {
+        HOST => "cc".to_owned(),
+        _ => c_compiler(target, files::scratch()?.path())?.get_program().to_string_lossy().into_owned(),
+    };
+    let programs =
+        values.iter().flat_map(|value| value.split(' ')).chain([&*usual]).filter_map(tools::on_path);
+    Ok(format!("{values:?} {:?}", programs.map(|path| tools::identity(&path)).collect::<Result<Vec<_>>>()?))
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use crate::files;
 use crate::target::{HOST, Triple};
 use crate::tools;
 
@@ -51,7 +52,7 @@ impl NewDevice {
         for (path, template) in &files {
             let text =
                 values.iter().fold(template.to_string(), |text, (mark, value)| text.replace(mark, value));
-            crate::cache::write_whole(path, text.as_bytes())?;
+            files::write_whole(path, text.as_bytes())?;
         }
         let [device, driver] = files.map(|(path, _)| path.display().to_string());
         Ok(format!("wrote {device} and {driver}\n  next: clbake check-device {device}\n"))
@@ -61,8 +62,7 @@ impl NewDevice {
 /// One of LLVM's programs as a TOML string: its bare name if that finds it, or else its path.
 fn quoted_tool(name: &str) -> Result<String> {
     let path = tools::llvm(name)?;
-    let search_path = std::env::var_os("PATH").unwrap_or_default();
-    let is_on_path = std::env::split_paths(&search_path).any(|folder| Some(&*folder) == path.parent());
-    let shown = if is_on_path { path.file_name().unwrap_or_default() } else { path.as_os_str() };
-    Ok(serde_json::to_string(&shown.to_string_lossy())?)
+    let bare = files::as_text(Path::new(path.file_name().unwrap_or_default()))?;
+    let shown = if tools::on_path(bare).as_ref() == Some(&path) { bare } else { files::as_text(&path)? };
+    Ok(serde_json::to_string(shown)?)
 }

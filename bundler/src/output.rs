@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clbake_format::token::Token;
 
-use crate::constants::Constants;
+use crate::constants::{Constants, distinct_names};
 use crate::depfile;
 use crate::link::{LOADER, bundle_symbol};
 use crate::translate::Translated;
@@ -40,9 +40,9 @@ impl<'a> Outputs<'a> {
     pub fn add_archive(&mut self, bytes: Vec<u8>, libraries: &[String]) {
         let libraries: String = libraries.iter().flat_map(|option| [" ", option]).collect();
         let (name, symbol, version) = (self.name, bundle_symbol(self.name), env!("CARGO_PKG_VERSION"));
-        self.add(self.archive_name(), bytes);
-        // For `-lOpenCL` and CMake's `find_package(OpenCL)`.
+        // For `-lOpenCL` and CMake's `find_package(OpenCL)`. The archive itself may have this name.
         self.files.insert("libOpenCL.a".to_owned(), Output::Symlink(self.archive_name().into()));
+        self.add(self.archive_name(), bytes);
         // `-lNAME` would take the shared library where there is one.
         let pkg_config = format!(
             "prefix=${{pcfiledir}}\n\nName: {name}\nDescription: OpenCL kernels and their runtime, from clbake\n\
@@ -183,7 +183,11 @@ impl<'a> Outputs<'a> {
                 let name = entry?.file_name();
                 if name != own_list && name.as_bytes().ends_with(LIST_SUFFIX.as_bytes()) {
                     for path in listed(&self.folder.join(name)) {
-                        stale.remove(&path);
+                        // A link that both wrote goes with the file that it leads to.
+                        let target = self.folder.join(&path).read_link().unwrap_or_default();
+                        if !stale.contains(&*target.to_string_lossy()) {
+                            stale.remove(&path);
+                        }
                     }
                 }
             }
@@ -227,20 +231,4 @@ pub fn khronos_headers() -> Result<PathBuf> {
     folders
         .find(|folder| folder.join("cl.h").is_file())
         .context("the Khronos headers are not installed\n  help: on Debian, `apt-get install opencl-headers`")
-}
-
-/// Programs that share a name each get the start of their id after it.
-pub fn distinct_names(named: impl Iterator<Item = (String, Token)>, joint: char) -> BTreeMap<String, Token> {
-    let mut by_name: BTreeMap<String, BTreeMap<_, _>> = BTreeMap::new();
-    for (name, token) in named {
-        by_name.entry(name).or_default().insert(token.id, token);
-    }
-    let mut distinct = BTreeMap::new();
-    for (name, tokens) in by_name {
-        for (id, token) in &tokens {
-            let distinction = if tokens.len() > 1 { format!("{joint}{id:.12}") } else { String::new() };
-            distinct.insert(format!("{name}{distinction}"), *token);
-        }
-    }
-    distinct
 }

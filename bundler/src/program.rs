@@ -10,6 +10,7 @@ use clbake_format::options::{OptionError, Options};
 use clbake_format::{Digest, source, spirv};
 
 use crate::budget::Budget;
+use crate::files;
 use crate::frontend::SOURCE_NAME;
 use crate::includes::Files;
 use crate::input;
@@ -103,7 +104,10 @@ impl Source {
                 "the joined files are over the limit of {MOST_SOURCE_MIB} MiB"
             );
             let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-            folders.extend(folder.map(|folder| folder.to_string_lossy().into_owned()));
+            // Only a source with headers needs its folder's name.
+            let folder =
+                folder.filter(|_| memchr::memmem::find(text, b"include").is_some() || paths.len() > 1);
+            folders.extend(folder.map(files::as_text).transpose()?.map(str::to_owned));
         }
         let text = source::normalise(&joined);
         Ok(Self { text, parts, header_programs: Vec::new(), files: Files::on_disk(root), folders })

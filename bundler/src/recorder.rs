@@ -12,6 +12,7 @@
 //! | `built/KEY-VARIANT.so` | the answer to a request that reads no header, for its next time |
 //! | `reached`, `found-device`, `wrong-type` | there once the command has listed platforms, got a device, or not |
 
+use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
@@ -26,9 +27,10 @@ use fs_err::os::unix::fs::symlink;
 
 use crate::bake::Job;
 use crate::builder::Platform;
-use crate::cache::{Cache, write_whole};
+use crate::cache::Cache;
 use crate::cli::exit_code;
 use crate::device::{Device, is_file_name};
+use crate::files;
 use crate::jobs::Jobs;
 use crate::link::{self, LOADER};
 use crate::manifest::Manifest;
@@ -45,7 +47,7 @@ const SESSION_VARIABLE: &str = "CLBAKE_RECORD_SESSION";
 pub fn record(platform: &Platform, out: &Path, command: &[OsString]) -> Result<ExitCode> {
     let host = Host::open(platform)?;
     // Not in the temporary folder, from which code may not be allowed to run.
-    let session = tempfile::Builder::new().prefix("record").tempdir_in(host.cache.folder())?;
+    let session = files::scratch_in(host.cache.folder())?;
     let session = session.path();
     let driver = session.join("driver");
     host.job().bake(&[], Vec::new(), Some(Flavour::Record), false, &driver)?;
@@ -253,14 +255,15 @@ fn with_inputs(
 
 fn save(done: &Translated, built: bool, folder: &Path) -> Result<()> {
     let headers = done.headers.iter().flat_map(|header| &header.file);
-    let headers = headers.map(|file| (file.path.clone(), file.text.clone())).collect();
+    let headers: BTreeMap<_, _> = headers.map(|file| (file.path.clone(), file.text.clone())).collect();
+    let headers = Vec::from_iter(headers);
     let outcome = Some((done.id, built));
     let files =
         with_request(done.program, |request| Ok(recording::Program { request, headers, outcome }.files()))?;
     for (path, contents) in files {
         let path = folder.join(path);
         if std::fs::read(&path).ok().as_ref() != Some(&contents) {
-            write_whole(&path, &contents)?;
+            files::write_whole(&path, &contents)?;
         }
     }
     Ok(())

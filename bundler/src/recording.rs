@@ -91,7 +91,8 @@ impl Recording<'_> {
     pub fn load(&self, read: &mut Vec<PathBuf>) -> Result<Vec<Program>> {
         let files = self.program_files()?;
         ensure!(
-            self.folder.join(PROGRAMS).is_dir() || fs_err::read_dir(self.folder)?.next().is_none(),
+            self.folder.join(PROGRAMS).is_dir()
+                || fs_err::metadata(self.folder).and(Ok(self.files_in("")?.is_empty()))?,
             "{} is not a recording, as it has no `{PROGRAMS}` folder\n  help: `clbake record` makes one",
             self.folder.display()
         );
@@ -106,8 +107,7 @@ impl Recording<'_> {
         }
         // A folder's date changes when a file is added to it.
         read.extend(
-            [PROGRAMS, LOCAL_SIZES]
-                .map(|name| self.folder.join(name))
+            [self.folder.to_owned(), self.folder.join(PROGRAMS), self.folder.join(LOCAL_SIZES)]
                 .into_iter()
                 .filter(|path| path.exists()),
         );

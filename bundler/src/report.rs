@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use clbake_compiler::{Kernel, Remark};
 
 use crate::compile::{Failure, Object, Outcome};
@@ -17,6 +17,7 @@ const MOST_ERRORS: usize = 5;
 
 /// Fails if a program that must build did not. Otherwise gives the warnings, each once.
 pub fn check(programs: &[Translated], outcomes: &[Vec<Outcome>], devices: &[Device]) -> Result<Vec<String>> {
+    check_one_meaning(programs)?;
     let (mut errors, mut warnings) = (Vec::new(), Vec::new());
     if programs.is_empty() && devices.iter().all(|device| device.description.kernels.is_empty()) {
         warnings.push("warning: no program is listed, so every build will miss".to_owned());
@@ -49,10 +50,31 @@ pub fn check(programs: &[Translated], outcomes: &[Vec<Outcome>], devices: &[Devi
         warnings.retain(|warning| seen.insert(warning.clone()));
         return Ok(warnings);
     }
-    let more = errors.len().saturating_sub(MOST_ERRORS);
-    errors.truncate(MOST_ERRORS);
-    errors.extend((more > 0).then(|| format!("{more} more failed")));
-    bail!("{}", errors.join("\nerror: "))
+    bail!("{}", first_few(errors, MOST_ERRORS).join("\nerror: "))
+}
+
+/// The runtime could not tell which of two such programs an application means.
+fn check_one_meaning(programs: &[Translated]) -> Result<()> {
+    let mut by_id = BTreeMap::new();
+    for Translated { id, program, .. } in programs {
+        let first: &Program = by_id.entry(id).or_insert(*program);
+        ensure!(
+            first.contract == program.contract,
+            "{} and {} are one program, but only one has `contract = false`\n  \
+             help: set `contract` at the top of the manifest, or give each options of its own",
+            first.describe(),
+            program.describe()
+        );
+    }
+    Ok(())
+}
+
+/// At most `most` of the lines, and then a count of the rest.
+pub fn first_few(mut lines: Vec<String>, most: usize) -> Vec<String> {
+    let more = lines.len().saturating_sub(most);
+    lines.truncate(most);
+    lines.extend((more > 0).then(|| format!("and {more} more")));
+    lines
 }
 
 /// What `CL_PROGRAM_BUILD_LOG` gives on each device.
@@ -142,7 +164,8 @@ fn fallbacks(program: &Program, objects: &[impl AsRef<Object>], device: &Device)
         }
     }
     let warning = |((kernel, reason), variants): ((&String, &String), Vec<&str>)| {
-        let (what, variants) = (program.describe(), variants.join(", "));
+        let (what, variants, reason) =
+            (program.describe(), variants.join(", "), with_file_names(program, reason));
         format!(
             "warning: kernel `{kernel}` falls back to width 1: {reason} ({what}, for {} {variants})",
             device.name()

@@ -42,8 +42,7 @@ impl<'d> Toolchain<'d> {
 
 fn as_ir(Builtins { name, bytes }: &Builtins, device: &Device, clang: &Clang) -> Result<Vec<u8>> {
     match Path::new(name).extension().and_then(|extension| extension.to_str()) {
-        Some("bc") => Ok(bytes.clone()),
-        Some("ll") => Ok(clbake_format::source::normalise(bytes)),
+        Some("bc" | "ll") => Ok(bytes.clone()),
         Some("cl") => {
             let source = Source::standalone(bytes);
             let (module, _) =

@@ -30,15 +30,20 @@ pub fn llvm(name: &str) -> Result<PathBuf> {
     Ok(std::path::absolute(found)?)
 }
 
+/// An absolute path stands for itself.
 pub fn on_path(name: &str) -> Option<PathBuf> {
     let folders = env::var_os("PATH").unwrap_or_default();
-    env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| path.is_file())
+    env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| is_executable(path))
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.mode() & 0o111 != 0)
 }
 
 /// What changes when a program is replaced, for the key of what it has said.
-pub fn identity(program: &Path) -> Result<(String, u64, i64, i64)> {
+pub fn identity(program: &Path) -> Result<(String, u64, u64, i64, i64)> {
     let file = fs_err::metadata(program)?;
-    Ok((program.to_string_lossy().into_owned(), file.len(), file.ctime(), file.ctime_nsec()))
+    Ok((program.to_string_lossy().into_owned(), file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
 }
 
 /// Runs a command to its end, whatever its exit status.

@@ -206,6 +206,11 @@ impl Description {
         for text in words.chain(&self.features) {
             ensure!(!text.contains(char::is_control), "{text:?} holds a control character");
         }
+        if let Some(name) = self.features.iter().find(|name| !name.starts_with(['+', '-'])) {
+            bail!(
+                "the feature `{name}` has no sign\n  help: write `+{name}` to add it, or `-{name}` to take it away"
+            );
+        }
         for name in self.extensions.iter().chain(&self.requires) {
             let is_word = |next: char| next.is_ascii_alphanumeric() || matches!(next, '_' | '.' | '-');
             ensure!(!name.is_empty() && name.chars().all(is_word), "{name:?} is not a single name");

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clbake_compiler::Target;
+use clbake_format::source;
 use serde::Serialize;
 
 pub use self::description::{Description, DeviceType, Limits, WorkItems};
@@ -95,11 +96,13 @@ impl Device {
         if let Some(driver) = self.driver.as_mut().filter(|_| !self.description.kernels.is_empty()) {
             fixed::add_to(driver, &self.description.kernels, self.description.buffers);
         }
-        self.header = header.as_deref().map(input::read).transpose()?;
+        self.header = header.as_deref().map(input::read).transpose()?.as_deref().map(source::normalise);
         read.extend(header.clone());
         for path in builtins.iter().flat_map(OneOrMore::as_slice) {
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            self.builtins.push(Builtins { name, bytes: input::read(path)? });
+            let bytes = input::read(path)?;
+            let bytes = if name.ends_with(".bc") { bytes } else { source::normalise(&bytes) };
+            self.builtins.push(Builtins { name, bytes });
             read.push(path.clone());
         }
         read.extend(self.description.overlay.iter().flat_map(|overlay| overlay.instructions_rtl.clone()));
@@ -114,7 +117,7 @@ impl Device {
         if let (Some(overlay), Some(driver)) = (&self.description.overlay, &mut self.driver) {
             let toolkit = Toolkit::new(overlay, cache)?;
             overlay.add_to(driver, &toolkit, &self.description.limits)?;
-            self.header.get_or_insert_default().extend(overlay.declarations().into_bytes());
+            self.header.get_or_insert_default().extend(format!("\n{}", overlay.declarations()).into_bytes());
             self.toolkit = Some(toolkit);
         }
         Ok(())

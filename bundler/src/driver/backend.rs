@@ -1,7 +1,5 @@
 //! A device's external back end: commands that turn bitcode into what its driver loads.
 
-use std::env;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -12,7 +10,8 @@ use clbake_format::digest::Hasher;
 
 use crate::cache::Cache;
 use crate::device::Device;
-use crate::input;
+use crate::files;
+use crate::tools;
 
 const INPUT: &str = "{input}";
 const OUTPUT: &str = "{output}";
@@ -65,15 +64,13 @@ impl<'d> Backend<'d> {
                 )
             })?;
             let named =
-                arguments.iter().map(|argument| folder.join(argument.rsplit('=').next().unwrap_or_default()));
+                arguments.iter().flat_map(|argument| names_in(argument)).map(|name| folder.join(name));
             files.extend([path.clone()].into_iter().chain(named.filter(|path| path.is_file())));
             arguments.iter().fold(hasher.field(program), Hasher::field).field([]);
             steps.push((path, arguments));
         }
         for path in &files {
-            let file = fs_err::metadata(path)?;
-            let key =
-                ("file", path.to_string_lossy(), file.ino(), file.len(), file.ctime(), file.ctime_nsec());
+            let key = ("file", tools::identity(path)?);
             hasher.field(cache.get_or_make(&key, || Ok(Digest::of(&fs_err::read(path)?).0))?);
         }
         let time_limit = Duration::from_secs(description.backend_seconds.unwrap_or(DEFAULT_SECONDS).into());
@@ -90,16 +87,20 @@ impl<'d> Backend<'d> {
 
     /// The inner error concerns this program alone.
     pub fn run(&self, bitcode: &[u8]) -> Result<Result<Vec<u8>, String>> {
-        let scratch = tempfile::tempdir()?;
+        let scratch = files::scratch()?;
         let folder = std::path::absolute(scratch.path())?;
-        let [input, output, log] = ["program.bc", "program.out", "log"].map(|name| folder.join(name));
+        let [input, output, log, empty] =
+            ["program.bc", "program.out", "log", "scratch"].map(|name| folder.join(name));
+        fs_err::create_dir(&empty)?;
         fs_err::write(&input, bitcode)?;
         // A file, since a pipe could be kept open by a process that the back end leaves behind.
         let printed = std::fs::File::create(&log)?;
         let shown = || -> Result<String> {
             let bytes = fs_err::read(&log)?;
             let text = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(MOST_SHOWN_BYTES)..]);
-            let text = text.replace(&*folder.to_string_lossy(), SCRATCH);
+            let text = [(&input, INPUT), (&output, OUTPUT), (&empty, SCRATCH)]
+                .iter()
+                .fold(text.into_owned(), |text, (path, name)| text.replace(&*path.to_string_lossy(), name));
             Ok(if text.trim().is_empty() { String::new() } else { format!("\n{}", text.trim_end()) })
         };
         let mut name = String::new();
@@ -109,8 +110,7 @@ impl<'d> Backend<'d> {
                 program.file_name().unwrap_or_default().display(),
                 self.device
             );
-            let places =
-                [(INPUT, &*input), (OUTPUT, &output), (SCRATCH, &folder), (CPU, Path::new(self.cpu))];
+            let places = [(INPUT, &*input), (OUTPUT, &output), (SCRATCH, &empty), (CPU, Path::new(self.cpu))];
             let mut command = Command::new(program);
             command
                 .args(arguments.iter().map(|argument| fill_in(argument, &places)))
@@ -128,7 +128,7 @@ impl<'d> Backend<'d> {
                 ),
             }
         }
-        let image = if output.is_file() { input::read(&output)? } else { Vec::new() };
+        let image = if output.is_file() { fs_err::read(&output)? } else { Vec::new() };
         if image.is_empty() {
             return Ok(Err(format!("{name} wrote nothing to `{OUTPUT}`{}", shown()?)));
         }
@@ -137,13 +137,16 @@ impl<'d> Backend<'d> {
 }
 
 fn find_program(name: &str, folder: &Path) -> Option<PathBuf> {
-    let search_path = env::var_os("PATH").unwrap_or_default();
-    let folders =
-        if name.contains('/') { vec![folder.to_owned()] } else { env::split_paths(&search_path).collect() };
-    let is_executable = |path: &PathBuf| {
-        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-    };
-    std::path::absolute(folders.iter().map(|folder| folder.join(name)).find(is_executable)?).ok()
+    let beside = || Some(folder.join(name)).filter(|path| tools::is_executable(path));
+    std::path::absolute(if name.contains('/') { beside() } else { tools::on_path(name) }?).ok()
+}
+
+/// What may be a file's name in an argument such as `--script=a.ld`, `-Ta.ld`, `-Wl,-T,a.ld` or `@args`.
+fn names_in(argument: &str) -> impl Iterator<Item = &str> {
+    [argument].into_iter().chain(argument.split(['=', ','])).flat_map(|piece| {
+        let after_letter = piece.strip_prefix('-').and_then(|option| option.get(1..));
+        [Some(piece), piece.strip_prefix('@'), after_letter].into_iter().flatten()
+    })
 }
 
 /// In one pass, so that a path is never taken for a placeholder.
@@ -172,4 +175,14 @@ fn run_within(command: &mut Command, limit: Duration) -> std::io::Result<Option<
     }
     child.kill()?;
     child.wait().and(Ok(None))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_file_is_found_however_it_is_attached() {
+        for argument in ["a.ld", "--script=a.ld", "-Ta.ld", "-Wl,-T,a.ld", "@a.ld"] {
+            assert!(super::names_in(argument).any(|name| name == "a.ld"), "{argument}");
+        }
+    }
 }

@@ -11,7 +11,6 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::fpga::PATH_KEYS;
-use crate::input;
 
 /// The `[driver]` table. Its paths have been made relative to the current folder.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -74,7 +73,7 @@ impl DriverKeys {
                 BlobKeys::Embedded(path) => (path, true),
                 BlobKeys::Either { path, embed } => (path, embed),
             };
-            let bytes = input::read(&path)?;
+            let bytes = fs_err::read(&path)?;
             read.push(path);
             Ok(Blob { name, bytes, embed })
         };

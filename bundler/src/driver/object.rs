@@ -12,6 +12,7 @@ use serde_bytes::ByteBuf;
 use super::DriverParts;
 use crate::cache::Cache;
 use crate::device::Device;
+use crate::files;
 use crate::target::Triple;
 use crate::{link, tools};
 
@@ -43,10 +44,22 @@ impl Drivers {
         }
         Ok(drivers)
     }
+
+    pub fn check_fit(&self, runtime: &[u8], target: &Triple) -> Result<()> {
+        for (name, object) in &self.objects {
+            let own = object::File::parse(&object[..])?.architecture();
+            ensure!(
+                own == object::File::parse(runtime)?.architecture(),
+                "the driver `{name}` was compiled for {own:?}, but the target is {0}\n  help: set CC to a compiler for {0}",
+                target.as_str()
+            );
+        }
+        Ok(())
+    }
 }
 
 fn build(driver: &DriverParts, target: &Triple, read: &mut Vec<PathBuf>) -> Result<Vec<u8>> {
-    let scratch = tempfile::tempdir()?;
+    let scratch = files::scratch()?;
     let folder = scratch.path();
     for (path, text) in clbake_runtime::sources::FILES {
         if let Some(name) = path.strip_prefix("include/") {
@@ -122,7 +135,7 @@ pub fn split_runtime(runtime: &[u8], cache: &Cache) -> Result<Vec<(String, Vec<u
     let digest = Digest::of(runtime).0;
     let part = |member: String, kept: &[&str]| {
         let object = cache.get_or_make(&("runtime part", digest, &member), || {
-            let scratch = tempfile::tempdir()?;
+            let scratch = files::scratch()?;
             fs_err::write(scratch.path().join("whole.o"), runtime)?;
             let roots = kept.iter().map(|name| format!("--undefined={name}"));
             let inputs: Vec<_> =

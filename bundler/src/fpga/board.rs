@@ -118,7 +118,7 @@ impl Board {
         set("load-time-limit-ms", self.load_time_limit_ms.to_string());
         let Some(path) = &self.bitstream else { return Ok(()) };
 
-        let mut bytes = input::read(path)?;
+        let mut bytes = fs_err::read(path)?;
         ensure!(!bytes.is_empty(), "the bitstream {} is empty", path.display());
         if self.zynq_7000 {
             bytes = for_zynq_7000(&bytes).with_context(|| {

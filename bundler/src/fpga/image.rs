@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use super::Overlay;
 use crate::cache::Cache;
+use crate::files;
 use crate::{compile, runtime, tools};
 
 /// For the firmware's frames under a kernel's, and a support routine's above.
@@ -91,7 +92,7 @@ struct Linked {
 
 /// All that `entry` needs, as one block for `address`.
 fn link(object: &[u8], support: &[u8], entry: &str, address: u32, options: &[String]) -> Result<Linked> {
-    let scratch = tempfile::tempdir()?;
+    let scratch = files::scratch()?;
     let folder = scratch.path();
     let script = format!(
         "SECTIONS {{ .image {address} : {{ *(.text.start) *(.text*) *(.rodata* .srodata* .data* .sdata* .bss* .sbss*) \

@@ -14,6 +14,7 @@ use super::rtl::{self, CORE_NAME};
 use super::{check_identifier, check_range};
 use crate::cache::Cache;
 use crate::device::Description;
+use crate::files;
 use crate::{input, tools};
 
 /// Far faster than a board's, since each bit costs cycles to simulate.
@@ -139,7 +140,7 @@ impl Model {
 
     fn build(&self, files: &[(String, Vec<u8>)], arguments: &[String]) -> Result<()> {
         // Not in the cache, whose path may have a space, which Verilator's makefiles refuse.
-        let scratch = tempfile::tempdir()?;
+        let scratch = files::scratch()?;
         let folder = scratch.path();
         files.iter().try_for_each(|(name, text)| fs_err::write(folder.join(name), text))?;
         let jobs = std::thread::available_parallelism()?.to_string();
@@ -193,8 +194,7 @@ fn sources(description: &Description, cache: &Cache) -> Result<(Simulation, File
         if let Some(other) = seen.insert(name.clone(), path) {
             bail!("{} and {} have the same name\n  help: rename one", other.display(), path.display());
         }
-        let text = input::read(path)?;
-        files.push((name, text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text).to_vec()));
+        files.push((name, input::read_text(path)?.into_bytes()));
     }
     Ok((simulation.clone(), files))
 }

@@ -156,9 +156,7 @@ impl Overlay {
         ];
         let macros = shape.iter().chain(RTL_MACROS).map(|(name, value)| format!("`define {name} {value}\n"));
         let instructions = match &self.instructions_rtl {
-            Some(path) => {
-                String::from_utf8_lossy(&input::read(path)?).replace('\u{feff}', "").replace("\r\n", "\n")
-            }
+            Some(path) => input::read_text(path)?,
             None => NO_INSTRUCTIONS.to_owned(),
         };
         let own = RTL.iter().map(|&(name, text)| (name, text.to_owned()));

@@ -8,8 +8,9 @@ use anyhow::{Context, Result, ensure};
 use clbake_format::Digest;
 use clbake_fpga_firmware::sources::{BOARDS, CORE_PACKAGE, CORE_PATH, CORE_SHA256};
 
-use crate::cache::{Cache, write_whole};
+use crate::cache::Cache;
 use crate::device::Device;
+use crate::files;
 use crate::{input, tools};
 
 /// Names a copy of the core's file, for a machine with no pip or no network.
@@ -50,7 +51,7 @@ impl Export {
         let boards = BOARDS.iter().map(|&(name, text)| (name, text.to_owned()));
         let core = (CORE_NAME, core(&Cache::open(self.cache_dir.as_deref())?)?);
         for (name, text) in overlay.rtl(cycles_per_bit as u32)?.into_iter().chain(boards).chain([core]) {
-            write_whole(&self.out.join(name), text.as_bytes())?;
+            files::write_whole(&self.out.join(name), text.as_bytes())?;
         }
         Ok(format!(
             "design {:016x}, with an AXI window of {:#x} bytes\n",
@@ -74,14 +75,14 @@ pub fn core(cache: &Cache) -> Result<String> {
     let kept = cache.folder().join(format!("fpga/{CORE_SHA256}.v"));
     read(&kept).or_else(|_| {
         eprintln!("clbake: fetching {CORE_PACKAGE} with pip");
-        let scratch = tempfile::tempdir()?;
+        let scratch = files::scratch()?;
         let mut pip = Command::new("python3");
         pip.args("-m pip install --quiet --no-deps --no-compile --only-binary :all: --target".split(' '));
         tools::run(pip.arg(scratch.path()).arg(CORE_PACKAGE)).with_context(|| {
             format!("cannot fetch the overlay's core (it needs pip; or set {CORE_VARIABLE} to a copy of {CORE_PATH})")
         })?;
         let text = read(&scratch.path().join(CORE_PATH))?;
-        write_whole(&kept, text.as_bytes())?;
+        files::write_whole(&kept, text.as_bytes())?;
         Ok(text)
     })
 }

@@ -12,9 +12,10 @@ use anyhow::{Context, Result, bail, ensure};
 use fs_err::os::unix::fs::symlink;
 
 use super::model::Model;
-use crate::cache::{Cache, write_whole};
+use crate::cache::Cache;
 use crate::cli::exit_code;
 use crate::device::{Description, Device};
+use crate::files;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Port {
@@ -59,7 +60,7 @@ impl Simulate {
             description.name
         );
 
-        let scratch = tempfile::Builder::new().prefix("clbake-sim").tempdir()?;
+        let scratch = files::scratch()?;
         let root = fs_err::canonicalize(scratch.path())?;
         fs_err::create_dir(root.join("dev"))?;
         let mut simulator = Command::new(model.simulator());
@@ -130,7 +131,10 @@ fn connect(
         for (attribute, text) in
             [("name", name), ("maps/map0/size", size), ("maps/map0/offset", "0x0".to_owned())]
         {
-            write_whole(&root.join("sys/class/uio/uio0").join(attribute), format!("{text}\n").as_bytes())?;
+            files::write_whole(
+                &root.join("sys/class/uio/uio0").join(attribute),
+                format!("{text}\n").as_bytes(),
+            )?;
         }
         // The cache's path may have a space or a colon, which would split the list.
         symlink(model.preload(), root.join("uio.so"))?;

@@ -12,10 +12,11 @@ use toml::Value;
 
 use crate::cache::Cache;
 use crate::device::Device;
+use crate::files;
 use crate::frontend::Module;
+use crate::limits;
 use crate::tools;
 
-const SIGKILL: i32 = 9;
 /// Debian has one version of the translator, and others name theirs likewise.
 const TRANSLATORS: [&str; 9] = [
     "llvm-spirv-22",
@@ -41,9 +42,10 @@ pub fn text_of(bytes: &[u8]) -> Result<Vec<u8>> {
 pub fn specialise(text: &[u8], id: &str, value: &Value) -> Result<Vec<u8>> {
     let mut module = spirv::Module::from_text(text)
         .context("only a SPIR-V module has `constants`\n  help: use `defines` for OpenCL C")?;
-    let constant = id.parse().ok().and_then(|id| module.constant(id)).with_context(|| {
-        format!("the module has no specialisation constant `{id}`\n  help: name one by its SpecId number")
-    })?;
+    let (number, constant) =
+        id.parse().ok().and_then(|id| Some((id, module.constant(id, 0)?))).with_context(|| {
+            format!("the module has no specialisation constant `{id}`\n  help: name one by its SpecId number")
+        })?;
     let width = 8 * constant.ty.bytes;
     let bits = match (constant.ty.kind, value) {
         (op::TYPE_BOOL, &Value::Boolean(truth)) => truth.into(),
@@ -61,7 +63,7 @@ pub fn specialise(text: &[u8], id: &str, value: &Value) -> Result<Vec<u8>> {
         (op::TYPE_INT, _) => bail!("constant {id} takes an integer of {width} bits"),
         _ => bail!("constant {id} takes a number with a point, such as 1.0"),
     };
-    module.specialise(constant, bits);
+    module.specialise(number, bits);
     Ok(module.text()?)
 }
 
@@ -71,14 +73,14 @@ pub fn translator() -> Result<std::path::PathBuf> {
     )
 }
 
-pub fn translate(module: &spirv::Module, device: &Device, cache: &Cache) -> Result<Module> {
+pub fn translate(module: &spirv::Module, device: &Device, cache: &Cache, seconds: u32) -> Result<Module> {
     if let Some(reason) = misfit(module, device) {
         return Ok(Module { bitcode: None, diagnostics: format!("error: {reason}\n") });
     }
     let translator = translator()?;
     let bytes = respell::for_translator(module, device.description.limits.address_bits);
     cache.get_or_make(&("spirv", tools::identity(&translator)?, Digest::of(&bytes).0), || {
-        let scratch = tempfile::tempdir()?;
+        let scratch = files::scratch()?;
         fs_err::write(scratch.path().join("module.spv"), &bytes)?;
         let mut command = Command::new(&translator);
         command.args([
@@ -89,9 +91,10 @@ pub fn translate(module: &spirv::Module, device: &Device, cache: &Cache) -> Resu
             "-o",
             "-",
         ]);
-        let Output { status, stdout, stderr } = tools::output(command.current_dir(scratch.path()))?;
+        let Output { status, stdout, stderr } =
+            limits::run_confined(command.current_dir(scratch.path()), seconds)?;
         // A kill, as for want of memory, says nothing lasting of the module.
-        ensure!(status.signal() != Some(SIGKILL), "llvm-spirv was killed");
+        ensure!(status.signal() != Some(libc::SIGKILL), "llvm-spirv was killed");
         if status.success() {
             return Ok(Module { bitcode: Some(stdout), diagnostics: String::new() });
         }

@@ -12,6 +12,7 @@ use clbake_format::{Digest, bundle};
 use crate::archive;
 use crate::builder::Build;
 use crate::inspect::{find_bundles, read_artifact};
+use crate::report::first_few;
 
 const MOST_LISTED: usize = 20;
 /// These options of `build` leave no trace in a bundle. They are taken so that its line can be reused.
@@ -49,20 +50,18 @@ impl Verify {
         }
         let Some(sources) = sources::Sources::load(&self.inputs)? else { return Ok(text) };
 
+        let claim = if self.inputs.names_inputs() { "from these sources" } else { "with these options" };
         let compared = bundles.iter().map(|bundle| Ok((bundle, sources.compare(bundle)?)));
         let closest = compared.collect::<Result<Vec<_>>>()?.into_iter().min_by_key(|(_, found)| found.len());
-        let (bundle, mut differences) = closest.context("there is no bundle")?;
-        let more = differences.len().saturating_sub(MOST_LISTED);
-        differences.truncate(MOST_LISTED);
-        differences.extend((more > 0).then(|| format!("and {more} more")));
+        let (bundle, differences) = closest.context("there is no bundle")?;
         ensure!(
             differences.is_empty(),
-            "the bundle `{}` in {path} was not built from these sources:\n  {}\n  \
+            "the bundle `{}` in {path} was not built {claim}:\n  {}\n  \
              help: bake it again, or look for the sources whose digests `clbake inspect` lists",
             bundle.name,
-            differences.join("\n  ")
+            first_few(differences, MOST_LISTED).join("\n  ")
         );
-        writeln!(text, "{path}: the bundle `{}` was built from these sources", bundle.name)?;
+        writeln!(text, "{path}: the bundle `{}` was built {claim}", bundle.name)?;
         text.extend(
             sources.unstated(bundle).map(|what| format!("note: {what}, which these sources leave open\n")),
         );

@@ -40,10 +40,20 @@ struct Comparison<'a> {
 }
 
 impl<'a> Sources<'a> {
-    /// Gives none if no input is named.
+    /// Gives none if there is nothing to compare with.
     pub fn load(build: &'a Build) -> Result<Option<Self>> {
         if !build.names_inputs() {
-            return Ok(None);
+            let Build { target, platform, code_section, .. } = build;
+            let has_options = target.is_some()
+                || code_section.is_some()
+                || platform.report_as.is_some()
+                || !platform.devices.is_empty()
+                || code_options(&build.settings()?).next().is_some();
+            return Ok(has_options.then(|| Self {
+                build,
+                manifest: Manifest::default(),
+                programs: Vec::new(),
+            }));
         }
         let manifest = build.load_manifest(&mut Vec::new())?;
         let programs = build.load_programs(&manifest, &mut Vec::new())?;
@@ -59,7 +69,9 @@ impl<'a> Sources<'a> {
         let mut comparison =
             Comparison { bundle, inputs, entries, differences, explained, changed_names, ids, local_sizes };
         self.compare_platform(&mut comparison)?;
-        comparison.programs(&self.programs)?;
+        if self.build.names_inputs() {
+            comparison.programs(&self.programs)?;
+        }
         let mut seen = BTreeSet::new();
         comparison.differences.retain(|line| seen.insert(line.clone()));
         Ok(comparison.differences)

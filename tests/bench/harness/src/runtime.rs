@@ -149,6 +149,8 @@ pub fn output_of(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();
     let output = command.output().with_context(|| format!("cannot start {program}"))?;
     let errors = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{}\n({program}: {})", errors.trim(), output.status);
+    // A bake works round such a fault, which no test may.
+    let is_sound = output.status.success() && !errors.contains("the vectoriser has a fault");
+    ensure!(is_sound, "{}\n({program}: {})", errors.trim(), output.status);
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

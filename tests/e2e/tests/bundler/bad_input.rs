@@ -162,3 +162,11 @@ fn slips_in_naming_inputs_get_a_cure() {
         .clbake(&["build", "--manifest", "single.toml", "-o", "out"])
         .fails_saying(&["single.toml:1", "[[program]]"]);
 }
+
+#[test]
+fn one_program_cannot_have_two_meanings() {
+    let program = "[[program]]\nsource = 'k.cl'\noptions = '-DN=1'\n";
+    let sandbox = sandbox();
+    sandbox.write("clbake.toml", format!("devices = ['x86-64-v1']\n{program}{program}contract = false"));
+    sandbox.clbake(&["build", "-o", "out"]).fails_saying(&["one program", "`contract = false`"]);
+}

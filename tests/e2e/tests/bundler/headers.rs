@@ -66,7 +66,9 @@ fn the_build_machines_c_library_is_out_of_sight() {
 #[test]
 fn a_devices_header_decides_what_is_included_however_it_was_saved() {
     let sandbox = sandbox();
-    sandbox.write("n.h", "#define N 2").write("k.cl", format!("#ifdef MINE\n#include \"n.h\"\n#endif\n{KERNEL}"));
+    sandbox
+        .write("n.h", "#define N 2")
+        .write("k.cl", format!("#ifdef MINE\n#include \"n.h\"\n#endif\n{KERNEL}"));
     sandbox.write("mine.toml", "base = 'x86-64-v1'\nheader = 'mine.h'");
     let archives = ["#define MINE\n", "\u{feff}#define MINE\r\n"].map(|header| {
         sandbox.write("mine.h", header).bake(&["k.cl", "--device", "mine.toml"]);

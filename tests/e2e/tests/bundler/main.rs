@@ -4,6 +4,7 @@ mod bad_input;
 mod build_systems;
 mod examples;
 mod faults;
+mod headers;
 mod installed;
 mod limits;
 mod lookup;

@@ -129,3 +129,21 @@ fn what_older_drivers_warn_of_is_no_error_without_werror() {
     assert_contains(&warned, &["-Wimplicit-int", "-Wincompatible-pointer-types", "-Wint-conversion"]);
     sandbox.clbake(&["build", "old.cl", "--options", "-Werror", "-o", "out"]).fails_saying(&["3 errors"]);
 }
+
+#[test]
+fn a_bundle_may_have_the_loaders_name() {
+    let sandbox = sandbox();
+    sandbox.bake(&["k.cl", "--options", "-DN=1", "--name", "OpenCL", "--device", "x86-64-v1"]);
+    sandbox.cc(&["host.c", "-Lout", "-l:libOpenCL.a"]);
+    assert_eq!(crate::app(&sandbox, &["build", "k.cl", "-DN=1", "run"]), "3\n");
+}
+
+#[test]
+fn no_link_dangles_where_bundles_share_a_folder() {
+    let sandbox = sandbox();
+    for arguments in [&["--name=a", "--icd"][..], &["--name=b", "--icd"], &["--name=b"]] {
+        sandbox.bake(&[&["k.cl", "--options", "-DN=1", "--device", "x86-64-v1"], arguments].concat());
+    }
+    let loader = sandbox.path("out/libOpenCL.so.1");
+    assert_eq!(loader.is_symlink(), loader.exists());
+}

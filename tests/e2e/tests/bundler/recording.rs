@@ -197,3 +197,12 @@ fn a_damaged_or_newer_recording_is_named_and_its_text_stays_text() {
     assert!(!sandbox.path("out").exists() && !sandbox.path("written").exists());
     sandbox.clbake(&["build", "--recording", ".", "-o", "out"]).fails_saying(&["not a recording"]);
 }
+
+#[test]
+fn other_users_cannot_read_the_recorded_commands_environment() {
+    let script = "stat -c %a \"$CLBAKE_RECORD_SESSION\"";
+    assert_eq!(
+        sandbox().clbake(&["record", "-o", "recorded", "--", "sh", "-c", script]).succeeds().stdout,
+        "700\n"
+    );
+}

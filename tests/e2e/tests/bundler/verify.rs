@@ -118,3 +118,12 @@ fn no_cut_or_flipped_bit_leaves_a_binary_valid() {
     // -42 is CL_INVALID_BINARY.
     assert_eq!(app(&sandbox, &actions), "failed -42\n".repeat(9 * binary.len()) + "3\n");
 }
+
+#[test]
+fn options_are_checked_with_no_source_named() {
+    let sandbox = sandbox();
+    sandbox.bake(&["k.cl", "--options", "-DN=1", "--device", "x86-64-v1"]);
+    let verify = |device| sandbox.clbake(&["verify", "out/libkernels.a", "--device", device]);
+    verify("x86-64-v1").succeeds();
+    verify("x86-64-v3").fails_saying(&["not built with these options", "x86-64-v3"]);
+}

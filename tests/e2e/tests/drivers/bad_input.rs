@@ -95,3 +95,13 @@ fn a_driver_that_does_not_compile_or_is_of_another_version_is_refused() {
         refuses(&sandbox, "base = 'mine/mine.toml'", &["the driver `mine`", named]);
     }
 }
+
+#[test]
+fn a_driver_for_another_processor_is_refused() {
+    let sandbox = with_new_device();
+    let mut bake =
+        sandbox.clbake(&["build", &crate::path_of("examples/saxpy.cl"), "--device", "mine/mine.toml"]);
+    bake.args(["-o", "out"])
+        .env("CC", "riscv64-linux-gnu-gcc")
+        .fails_saying(&["compiled for Riscv64", "set CC"]);
+}
