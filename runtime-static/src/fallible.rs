@@ -2,7 +2,6 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::alloc::Layout;
 use core::fmt::{self, Display, Write};
 use core::hint::assert_unchecked;
 
@@ -71,17 +70,7 @@ pub fn concat(parts: &[&[u8]]) -> Result<Vec<u8>> {
 }
 
 pub fn boxed<T>(value: T) -> Result<Box<T>> {
-    const { assert!(size_of::<T>() > 0) };
-    // SAFETY: the layout is not empty.
-    let place = unsafe { alloc::alloc::alloc(Layout::new::<T>()) }.cast::<T>();
-    if place.is_null() {
-        return Err(Error::OutOfHostMemory);
-    }
-    // SAFETY: `place` is a fresh allocation with the layout of `T`, as `Box` asks.
-    unsafe {
-        place.write(value);
-        Ok(Box::from_raw(place))
-    }
+    clbake_format::driver::try_box(value).ok_or(Error::OutOfHostMemory)
 }
 
 pub fn text_of(value: &dyn Display) -> Result<Vec<u8>> {

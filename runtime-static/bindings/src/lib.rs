@@ -52,7 +52,10 @@ fn parts(region: Option<Region>) -> (*mut u8, usize) {
 }
 
 /// Starts the runtime. Without a `scratch` region, kernels' scratch comes from the heap.
-pub fn init(heap: Region, scratch: Option<Region>, hooks: Hooks) -> Result {
+///
+/// # Safety
+/// The hooks do what `clbake.h` says. If several tasks or cores call the runtime, there is a critical section.
+pub unsafe fn init(heap: Region, scratch: Option<Region>, hooks: Hooks) -> Result {
     let ((heap, heap_bytes), (scratch, scratch_bytes)) = (parts(Some(heap)), parts(scratch));
     let board = sys::Board { size: size_of::<sys::Board>(), heap, heap_bytes, scratch, scratch_bytes, hooks };
     // SAFETY: both regions are given up for ever, and the runtime copies the rest.

@@ -329,7 +329,8 @@ impl Table {
             code_of(D::probe(device))
         }
         extern "C" fn open<D: Driver>(device: This) -> c_int {
-            code_of(D::open(device).map(|driver| device.state.set(Box::into_raw(Box::new(driver)).cast())))
+            let opened = D::open(device).and_then(|driver| try_box(driver).ok_or(Fault::NoMemory));
+            code_of(opened.map(|driver| device.state.set(Box::into_raw(driver).cast())))
         }
         Self {
             version: VERSION,
@@ -365,5 +366,22 @@ impl Table {
                 code_of(driver.sync(address, bytes, to_device != 0))
             }),
         }
+    }
+}
+
+/// `Box::new`, but for its abort.
+pub fn try_box<T>(value: T) -> Option<Box<T>> {
+    if size_of::<T>() == 0 {
+        return Some(Box::new(value));
+    }
+    // SAFETY: the layout is not empty.
+    let place = unsafe { alloc::alloc::alloc(core::alloc::Layout::new::<T>()) }.cast::<T>();
+    if place.is_null() {
+        return None;
+    }
+    // SAFETY: `place` is a fresh allocation with the layout of `T`, as `Box` asks.
+    unsafe {
+        place.write(value);
+        Some(Box::from_raw(place))
     }
 }

@@ -180,7 +180,9 @@ fn other_answer(device: &Device, name: u32, answer: &Answer) -> Result {
         // The form that says that no version has passed.
         cl::DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => answer.text("v0000-01-01-00"),
         cl::DEVICE_EXTENSIONS => answer.text(info.extensions),
-        cl::DEVICE_EXTENSIONS_WITH_VERSION => answer.versioned(info.extensions, version(1, 0)),
+        cl::DEVICE_EXTENSIONS_WITH_VERSION => answer.versioned(info.extensions, |name| {
+            version(if name == "cl_khr_integer_dot_product" { 2 } else { 1 }, 0)
+        }),
         // Many later modules work too, but the translator lacks some of the instructions of 1.4.
         cl::DEVICE_IL_VERSION if device.has(optional::SPIRV) => {
             answer.text("SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3")
@@ -195,7 +197,7 @@ fn other_answer(device: &Device, name: u32, answer: &Answer) -> Result {
         {
             answer.list(&[0_u32; 6])
         }
-        cl::DEVICE_OPENCL_C_FEATURES => answer.versioned(info.c_features, version(3, 0)),
+        cl::DEVICE_OPENCL_C_FEATURES => answer.versioned(info.c_features, |_| version(3, 0)),
         cl::DEVICE_OPENCL_C_ALL_VERSIONS => {
             answer.versions_of("OpenCL C", [version(1, 0), version(1, 1), version(1, 2), version(3, 0)])
         }
@@ -204,7 +206,7 @@ fn other_answer(device: &Device, name: u32, answer: &Answer) -> Result {
         }
         cl::DEVICE_BUILT_IN_KERNELS_WITH_VERSION if cfg!(feature = "drivers") => {
             let names = kernel_names(built_in::kernels_of(device), b' ')?;
-            answer.versioned(str::from_utf8(&names).unwrap_or_default(), version(1, 0))
+            answer.versioned(str::from_utf8(&names).unwrap_or_default(), |_| version(1, 0))
         }
         cl::DEVICE_BUILT_IN_KERNELS | cl::DEVICE_IL_VERSION => answer.text(""),
         cl::DEVICE_BUILT_IN_KERNELS_WITH_VERSION

@@ -83,9 +83,11 @@ impl Answer {
         Ok(())
     }
 
-    /// Each of the space-separated `names`, with one version.
-    pub fn versioned(&self, names: &str, version: u32) -> Result {
-        self.list(&collect(names.split_ascii_whitespace().map(|name| Ok(NameVersion::new(name, version))))?)
+    /// Each of the space-separated `names`, with its version.
+    pub fn versioned(&self, names: &str, version: fn(&str) -> u32) -> Result {
+        self.list(&collect(
+            names.split_ascii_whitespace().map(|name| Ok(NameVersion::new(name, version(name)))),
+        )?)
     }
 
     pub fn versions_of<const N: usize>(&self, name: &str, versions: [u32; N]) -> Result {
@@ -95,7 +97,6 @@ impl Answer {
 
 impl NameVersion {
     fn new(text: &str, version: u32) -> Self {
-        let version = if text == "cl_khr_integer_dot_product" { self::version(2, 0) } else { version };
         let mut name = [0; 64];
         name[..63].iter_mut().zip(text.bytes()).for_each(|(to, from)| *to = from);
         Self { version, name }

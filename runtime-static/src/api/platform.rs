@@ -77,7 +77,7 @@ pub extern "C" fn clGetPlatformInfo(
             cl::PLATFORM_NUMERIC_VERSION => answer.uint(version(3, 0)),
             cl::PLATFORM_NAME | cl::PLATFORM_VENDOR => answer.text("clbake"),
             cl::PLATFORM_EXTENSIONS => answer.text(EXTENSIONS),
-            cl::PLATFORM_EXTENSIONS_WITH_VERSION => answer.versioned(EXTENSIONS, version(1, 0)),
+            cl::PLATFORM_EXTENSIONS_WITH_VERSION => answer.versioned(EXTENSIONS, |_| version(1, 0)),
             cl::PLATFORM_HOST_TIMER_RESOLUTION => answer.ulong(1),
             cl::PLATFORM_ICD_SUFFIX_KHR if cfg!(feature = "icd") => answer.text("CLBAKE"),
             _ => Err(Error::InvalidValue),

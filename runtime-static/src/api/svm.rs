@@ -15,7 +15,7 @@ use crate::core::object::{Handle, UserData};
 use crate::core::queue::Queue;
 use crate::core::rect::Rect;
 use crate::core::svm;
-use crate::device::{PATTERN_BYTES, Source, Transfer, Window, Work};
+use crate::device::{Source, Transfer, Window, Work};
 use crate::error::{Error, Result, require};
 use crate::fallible::{boxed, copy_of};
 
@@ -144,9 +144,7 @@ pub extern "C" fn clEnqueueSVMMemFill(
 ) -> Status {
     enqueue(Order::new(queue, waits, list, event), cl::COMMAND_SVM_MEMFILL, |order| {
         let (to, pattern) = (window(to.raw(), bytes)?, pattern.items(pattern_bytes)?);
-        let is_whole =
-            [PATTERN_BYTES, to.start.addr(), bytes].iter().all(|size| size.is_multiple_of(pattern_bytes));
-        require(is_whole, Error::InvalidValue)?;
+        Source::check_pattern(pattern, to.start.addr(), bytes)?;
         order.command.work = transfer(to, Source::repeating(pattern), bytes);
         Ok(())
     })

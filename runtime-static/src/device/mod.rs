@@ -122,6 +122,12 @@ impl Window {
 }
 
 impl Source {
+    /// A fill is of whole patterns, whose length is a power of two.
+    pub fn check_pattern(pattern: &[u8], start: usize, bytes: usize) -> Result {
+        let is_whole = [PATTERN_BYTES, start, bytes].iter().all(|size| size.is_multiple_of(pattern.len()));
+        crate::error::require(is_whole, crate::error::Error::InvalidValue)
+    }
+
     /// `pattern`'s length divides [`PATTERN_BYTES`].
     pub fn repeating(pattern: &[u8]) -> Self {
         let mut line = [0; PATTERN_BYTES];

@@ -6,7 +6,6 @@ use clbake_format::driver::{Device, Driver, Fault, Launch, Result, Table};
 use clbake_format::registers::Step;
 
 use super::board::{Board, memory};
-use crate::fallible::TryGrow;
 
 #[unsafe(export_name = "clbake_driver_registers")]
 static DRIVER: Table = Table::of::<Registers>();
@@ -44,19 +43,14 @@ fn layout(device: &Device) -> Result<(Buffers, impl Iterator<Item = u32> + use<>
 }
 
 impl Registers {
-    fn word(&mut self, offset: u32) -> Result<u32> {
-        let mut word = [0];
-        self.board.read(offset, &mut word).and(Ok(word[0]))
-    }
-
     /// The done bit is not used, as it clears when it is read, and a serial link may read twice.
     fn is_idle(&mut self, control: u32) -> Result<bool> {
-        Ok(self.word(control)? & (START | IDLE) == IDLE)
+        Ok(self.board.word(control)? & (START | IDLE) == IDLE)
     }
 
     /// Writing a status bit toggles it.
     fn clear_interrupt(&mut self, control: u32) -> Result {
-        let status = self.word(control + STATUS)?;
+        let status = self.board.word(control + STATUS)?;
         if status == 0 { Ok(()) } else { self.board.write(control + STATUS, &[status]) }
     }
 
@@ -103,10 +97,7 @@ impl Driver for Registers {
     }
 
     fn load(&mut self, image: &'static [u8]) -> Result<u64> {
-        if !self.images.contains(&image) {
-            self.images.try_push(image).map_err(|_| Fault::NoMemory)?;
-        }
-        self.images.iter().position(|&known| known == image).map(|index| index as u64).ok_or(Fault::Failed)
+        super::number_of(image, &mut self.images)
     }
 
     /// Nothing of an image is on the device.

@@ -15,19 +15,19 @@ compile_error!("clbake's runtime has no port to this operating system");
 
 #[cfg(target_os = "none")]
 pub use bare::{Board, io::abort};
-#[cfg(all(target_os = "linux", feature = "drivers"))]
-pub use linux::files;
 #[cfg(target_os = "linux")]
 pub use linux::memory::Pages;
 #[cfg(all(target_os = "linux", not(target_arch = "x86_64")))]
 pub use linux::thread::processor_features;
 #[cfg(target_os = "linux")]
 pub use linux::thread::{CpuSet, MAX_THREADS, Thread, abort, current_cpu, on_fork};
+#[cfg(all(target_os = "linux", feature = "drivers"))]
+pub use linux::{files, process::run_program};
 pub use port::io::{environment, flush_output, print, read_file, replace_file, warn};
 pub use port::memory::{BufferMemory, Heap, is_mapped, last_level_cache_bytes, memory_bytes};
-#[cfg(feature = "record")]
-pub use port::process::{load_symbol, process_id, run_process};
 pub use port::sync::{RawLock, now_ns, wait, wake_all};
+#[cfg(feature = "record")]
+pub use port::{library::load_symbol, process::process_id, process::run_process};
 
 /// There is no operating system, and flash and RAM count for more than speed.
 pub const IS_BARE: bool = cfg!(target_os = "none");

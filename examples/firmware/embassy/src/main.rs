@@ -58,7 +58,8 @@ fn checksum(values: &[f32]) -> u32 {
 async fn filter() -> clbake_bindings::Result {
     let heap = singleton!(: [MaybeUninit<u8>; HEAP_BYTES] = [MaybeUninit::uninit(); _]).unwrap();
     // One executor's tasks never pre-empt each other, so no hook is needed.
-    clbake_bindings::init(heap, None, Hooks::default())?;
+    // SAFETY: only one task calls the runtime.
+    unsafe { clbake_bindings::init(heap, None, Hooks::default()) }?;
     hprint!("bundle: ");
     clbake_bindings::bundle_hash(0)?.iter().for_each(|byte| hprint!("{:02x}", byte));
     hprintln!();

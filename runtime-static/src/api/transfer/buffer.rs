@@ -11,7 +11,7 @@ use crate::core::memory::Memory;
 use crate::core::object::Handle;
 use crate::core::queue::Queue;
 use crate::core::rect::Rect;
-use crate::device::PATTERN_BYTES;
+use crate::device::Source;
 use crate::error::{Error, Result, require};
 
 /// One side of a rectangle transfer.
@@ -230,8 +230,7 @@ pub extern "C" fn clEnqueueFillBuffer(
         let mut order = Order::new(queue, waits, list, event)?;
         let buffer = as_buffer(order.hold(buffer)?)?;
         let pattern = pattern.items(pattern_bytes)?;
-        let is_whole = [PATTERN_BYTES, offset, bytes].iter().all(|size| size.is_multiple_of(pattern_bytes));
-        require(is_whole, Error::InvalidValue)?;
+        Source::check_pattern(pattern, offset, bytes)?;
         if !is_nothing(&buffer, offset, bytes) {
             order.fill(&buffer, &Rect::linear(offset, bytes)?, pattern)?;
         }

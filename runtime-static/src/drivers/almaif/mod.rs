@@ -12,7 +12,6 @@ use clbake_format::overlay::*;
 
 use self::code::{CodeMemory, Image};
 use super::board::{Board, memory};
-use crate::fallible::TryGrow;
 use crate::os::now_ns;
 
 #[unsafe(export_name = "clbake_driver_almaif")]
@@ -59,19 +58,14 @@ fn number(device: &Device, key: &CStr) -> Result<u64> {
     number.ok_or_else(|| device.report(Fault::Failed, format_args!("the setting {key:?} is no whole number")))
 }
 
-fn register(board: &mut Board, offset: u32) -> Result<u32> {
-    let mut word = [0];
-    board.read(offset, &mut word).map(|()| word[0])
-}
-
 fn wide([low, high]: [u32; 2]) -> u64 {
     u64::from(high) << 32 | u64::from(low)
 }
 
 fn check_design(board: &mut Board, wanted: u64) -> Result {
     let mut id = [0; 2];
-    let is_overlay = register(board, REGISTER_VERSION)? == ALMAIF_VERSION
-        && register(board, REGISTER_EXTENSION)? == EXTENSION_VERSION;
+    let is_overlay = board.word(REGISTER_VERSION)? == ALMAIF_VERSION
+        && board.word(REGISTER_EXTENSION)? == EXTENSION_VERSION;
     if is_overlay {
         board.read(REGISTER_DESIGN_ID, &mut id)?;
     }
@@ -112,7 +106,7 @@ impl AlmaIf {
 
     /// A transfer counts only if the memory was still this session's at its end.
     fn confirm(&mut self) -> Result {
-        register(&mut self.board, REGISTER_SESSION).and_then(|found| self.check_session(found))
+        self.board.word(REGISTER_SESSION).and_then(|found| self.check_session(found))
     }
 
     fn place_code(&mut self, launch: &Launch) -> Result<(u32, u32)> {
@@ -163,7 +157,7 @@ impl Driver for AlmaIf {
             intact.ok_or_else(|| device.report(Fault::Failed, format_args!("its firmware is damaged")))?;
         let design = number(device, c"design-id")?;
         let mut board = Board::open(device, Some(&|board| check_design(board, design)))?;
-        let mut get = |offset| register(&mut board, offset);
+        let mut get = |offset| board.word(offset);
         let layout = Layout {
             buffers: get(REGISTER_BUFFER_START)?,
             buffer_bytes: get(REGISTER_BUFFER_BYTES)?,
@@ -221,11 +215,7 @@ impl Driver for AlmaIf {
 
     /// Kernels are sent one by one, as they are launched.
     fn load(&mut self, image: &'static [u8]) -> Result<u64> {
-        if let Some(index) = self.programs.iter().position(|known| known.as_ptr() == image.as_ptr()) {
-            return Ok(index as u64);
-        }
-        self.programs.try_push(image).map_err(|_| Fault::Failed)?;
-        Ok(self.programs.len() as u64 - 1)
+        super::number_of(image, &mut self.programs)
     }
 
     fn unload(&mut self, _: u64) {}

@@ -147,7 +147,7 @@ impl Loader {
             })
         });
         let program = command.lines().next().unwrap_or_default();
-        match files::run_program(arguments, self.settings.nanoseconds(c"load-time-limit-ms")?) {
+        match crate::os::run_program(arguments, self.settings.nanoseconds(c"load-time-limit-ms")?) {
             Ok(true) => Ok(()),
             Ok(false) => Err(problem!("the load failed: `{program}` did not succeed")),
             Err(error) => Err(problem!("the load failed: `{program}`: {error}")),

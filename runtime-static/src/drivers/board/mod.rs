@@ -211,6 +211,11 @@ impl Board {
         self.or_lost(attempt)
     }
 
+    pub fn word(&mut self, offset: u32) -> Result<u32> {
+        let mut word = [0];
+        self.read(offset, &mut word).and(Ok(word[0]))
+    }
+
     /// Each word is written once, in order.
     pub fn write(&mut self, offset: u32, words: &[u32]) -> Result {
         let attempt = match &mut self.link {

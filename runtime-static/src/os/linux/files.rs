@@ -1,15 +1,17 @@
-//! What drivers need of Linux: device nodes, sysfs, mapped registers and other programs.
+//! What drivers need of Linux: device nodes, serial ports and sysfs.
 //!
 //! A path is anything that displays as one.
 
 use alloc::vec::Vec;
-use core::ffi::{CStr, c_char, c_int, c_short, c_uint, c_ulong, c_void};
-use core::fmt::{self, Display};
+use core::ffi::{c_int, c_short, c_uint, c_ulong};
+use core::fmt::Display;
 use core::ptr;
 
+pub use super::errno::Errno;
+use super::errno::{Result, c_text, call};
 use super::libc;
+pub use super::registers::Registers;
 use super::sync::now_ns;
-use crate::fallible::{collect, text_of};
 
 const O_WRONLY: c_int = 1;
 const O_RDWR: c_int = 2;
@@ -20,8 +22,6 @@ const LOCK_EX_NB: c_int = 2 | 4;
 const MAP_SHARED: c_int = 1;
 const POLLIN: c_short = 1;
 const POLLOUT: c_short = 4;
-const WNOHANG: c_int = 1;
-const SIGKILL: c_int = 9;
 /// Sets a terminal's mode, with any baud rate, and drops its unread input.
 const TCSETSF2: c_ulong = 0x402c_542d;
 /// `BOTHER | CLOCAL | CREAD | CS8`.
@@ -41,13 +41,8 @@ struct Terminal {
 }
 
 unsafe extern "C" {
-    static environ: *const *const c_char;
-
-    fn __errno_location() -> *const c_int;
-    safe fn strerror(code: c_int) -> *const c_char;
     safe fn close(fd: c_int) -> c_int;
     safe fn flock(fd: c_int, operation: c_int) -> c_int;
-    safe fn kill(id: c_int, signal: c_int) -> c_int;
     safe fn usleep(microseconds: c_uint) -> c_int;
     fn open(path: *const u8, flags: c_int, ...) -> c_int;
     fn read(fd: c_int, into: *mut u8, bytes: usize) -> isize;
@@ -57,55 +52,6 @@ unsafe extern "C" {
     fn access(path: *const u8, mode: c_int) -> c_int;
     fn rmdir(path: *const u8) -> c_int;
     fn mkstemps(template: *mut u8, suffix_bytes: c_int) -> c_int;
-    fn waitpid(id: c_int, status: *mut c_int, options: c_int) -> c_int;
-    fn posix_spawnp(
-        id: *mut c_int,
-        program: *const u8,
-        actions: *const c_void,
-        attributes: *const c_void,
-        arguments: *const *const u8,
-        environment: *const *const c_char,
-    ) -> c_int;
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Errno(c_int);
-
-type Result<T = ()> = core::result::Result<T, Errno>;
-
-impl Errno {
-    const INTERRUPTED: Self = Self(4);
-    pub const IO: Self = Self(5);
-    pub const WOULD_BLOCK: Self = Self(11);
-    pub const NO_MEMORY: Self = Self(12);
-    pub const TIMED_OUT: Self = Self(110);
-
-    fn last() -> Self {
-        // SAFETY: it is this thread's own.
-        Self(unsafe { *__errno_location() })
-    }
-}
-
-impl Display for Errno {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        // SAFETY: `strerror` always gives a C string.
-        out.write_str(unsafe { CStr::from_ptr(strerror(self.0)) }.to_str().unwrap_or("an error"))
-    }
-}
-
-/// Makes a system call until no signal interrupts it.
-fn call<T: Default + PartialOrd>(mut system_call: impl FnMut() -> T) -> Result<T> {
-    loop {
-        match system_call() {
-            result if result >= T::default() => return Ok(result),
-            _ if Errno::last() == Errno::INTERRUPTED => {}
-            _ => return Err(Errno::last()),
-        }
-    }
-}
-
-fn c_text(text: impl Display) -> Result<Vec<u8>> {
-    text_of(&format_args!("{text}\0")).map_err(|_| Errno::NO_MEMORY)
 }
 
 /// Calls a function of one path.
@@ -229,66 +175,4 @@ impl Drop for File {
     fn drop(&mut self) {
         close(self.0);
     }
-}
-
-/// A device's words, each reached by one aligned access. They are never inlined, so that the access
-/// is a plain move, which `clbake sim` can follow.
-pub struct Registers {
-    start: *mut u8,
-    bytes: usize,
-}
-
-// SAFETY: a mapping belongs to no thread.
-unsafe impl Send for Registers {}
-
-impl Registers {
-    fn word(&self, index: usize) -> Option<*mut u32> {
-        (index < self.bytes / 4).then(|| self.start.cast::<u32>().wrapping_add(index))
-    }
-
-    #[inline(never)]
-    pub fn load(&self, index: usize) -> Option<u32> {
-        // SAFETY: the word is in the mapping.
-        self.word(index).map(|word| unsafe { word.read_volatile() })
-    }
-
-    #[inline(never)]
-    pub fn store(&self, index: usize, value: u32) -> Option<()> {
-        // SAFETY: the word is in the mapping.
-        self.word(index).map(|word| unsafe { word.write_volatile(value) })
-    }
-}
-
-impl Drop for Registers {
-    fn drop(&mut self) {
-        // SAFETY: nothing points into it any more.
-        unsafe { libc::munmap(self.start, self.bytes) };
-    }
-}
-
-/// Runs a program from `PATH`, with no shell, and says whether it succeeded. It is killed at the limit.
-pub fn run_program<T: Display>(arguments: impl Iterator<Item = T>, limit_ns: u64) -> Result<bool> {
-    let text = |argument| text_of(&format_args!("{argument}\0"));
-    let arguments = collect(arguments.map(text)).map_err(|_| Errno::NO_MEMORY)?;
-    let pointers = arguments.iter().map(|argument| argument.as_ptr()).chain([ptr::null()]);
-    let pointers = collect(pointers.map(Ok)).map_err(|_| Errno::NO_MEMORY)?;
-    let (program, end) = (arguments.first().ok_or(Errno::IO)?.as_ptr(), now_ns().saturating_add(limit_ns));
-    let (mut id, mut status) = (0, 0);
-    // SAFETY: both lists end in a null, their strings end in NULs, and the status is writable.
-    unsafe {
-        match posix_spawnp(&mut id, program, ptr::null(), ptr::null(), pointers.as_ptr(), environ) {
-            0 => {}
-            code => return Err(Errno(code)),
-        }
-        // An application that reaps its children hides the status, which then counts as success.
-        while call(|| waitpid(id, &mut status, WNOHANG)) == Ok(0) {
-            if now_ns() >= end {
-                kill(id, SIGKILL);
-                _ = call(|| waitpid(id, &mut status, 0));
-                return Err(Errno::TIMED_OUT);
-            }
-            sleep(5_000_000);
-        }
-    }
-    Ok(status == 0)
 }
