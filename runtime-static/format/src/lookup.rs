@@ -117,6 +117,14 @@ pub fn find<'a, 'q, B: AsRef<Bundle<'a>> + Clone, I: Iterator<Item = B> + Clone>
             (Some(mismatch), _) => cause = Cause::Header(mismatch),
             (None, None) => hit = Some(found),
             (None, Some(first)) if first.build.meaning == found.build.meaning => {}
+            // A run that failed for want of a header says nothing against one that had it.
+            (None, Some(first))
+                if first.build.failed != found.build.failed && first.entry.id != found.entry.id =>
+            {
+                if first.build.failed {
+                    hit = Some(found);
+                }
+            }
             (None, Some(first)) => {
                 return Err(miss(Cause::Disagreement(
                     first.bundle.as_ref().name,

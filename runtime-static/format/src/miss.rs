@@ -177,7 +177,7 @@ pub(crate) fn write_quoted(
 }
 
 /// One word of a shell command.
-struct Shell<T>(T);
+pub struct Shell<T>(pub T);
 
 impl<T: Display> Display for Shell<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

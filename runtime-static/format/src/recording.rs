@@ -98,10 +98,13 @@ impl<'r> Program<'r> {
         for (table, path, text) in header_programs.chain(headers) {
             toml += &format!("\n[[{table}]]\npath = {}\nsource = \"{}\"\n", TomlString(path), store(text));
         }
-        let name = Hasher::new("recorded").field(&toml).finish();
-        files.push((format!("{PROGRAMS}/{name:.32}.toml"), toml.into_bytes()));
+        files.push((format!("{PROGRAMS}/{}.toml", program_stem(&toml)), toml.into_bytes()));
         files
     }
+}
+
+pub fn program_stem(toml: &str) -> String {
+    format!("{:.32}", Hasher::new("recorded").field(toml).finish())
 }
 
 pub fn source_path(digest: &Digest) -> String {

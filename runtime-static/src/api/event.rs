@@ -33,7 +33,10 @@ pub extern "C" fn clSetUserEventStatus(event: Handle<Event>, new_status: i32) ->
 fn wait(events: &[Ref<Event>]) -> Result {
     require(events.iter().all(|event| event.context() == events[0].context()), Error::InvalidContext)?;
     schedule::wait(events);
-    require(!events.iter().any(|event| event.has_failed()), Error::ExecStatusErrorForEventsInWaitList)
+    require(
+        events.iter().filter(|event| event.tell_failure()).count() == 0,
+        Error::ExecStatusErrorForEventsInWaitList,
+    )
 }
 
 #[unsafe(no_mangle)]
@@ -97,7 +100,11 @@ pub extern "C" fn clGetEventInfo(
             cl::EVENT_COMMAND_QUEUE => answer.object(event.queue()),
             cl::EVENT_CONTEXT => answer.object(Some(event.context())),
             cl::EVENT_COMMAND_TYPE => answer.uint(event.command_type),
-            cl::EVENT_COMMAND_EXECUTION_STATUS => answer.uint(polled_status(&event) as u32),
+            cl::EVENT_COMMAND_EXECUTION_STATUS => {
+                let status = polled_status(&event);
+                _ = status < 0 && event.tell_failure();
+                answer.uint(status as u32)
+            }
             cl::EVENT_REFERENCE_COUNT => answer.uint(event.handle_count()),
             _ => Err(Error::InvalidValue),
         }

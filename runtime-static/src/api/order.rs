@@ -54,11 +54,11 @@ impl Order {
     pub fn submit(mut self, command_type: u32) -> Result {
         #[cfg(not(target_os = "none"))]
         {
-            self.command.is_unwatched = !self.blocking && self.event.is_null();
+            self.command.is_watched = self.blocking || !self.event.is_null();
         }
         let event = schedule::enqueue(self.queue, command_type, self.command, self.blocking)?;
         if self.blocking {
-            let untold = event.queue().map_or(Ok(()), |queue| queue.take_untold_failure());
+            let untold = event.queue().map_or(Ok(()), |queue| queue.take_untold_failure(true));
             let is_own_fault = cfg!(feature = "drivers") && event.status() == Error::OutOfResources as i32;
             require(!is_own_fault, Error::OutOfResources)?;
             require(!event.has_failed(), Error::ExecStatusErrorForEventsInWaitList).and(untold)?;

@@ -135,7 +135,7 @@ pub extern "C" fn clFinish(queue: Handle<Queue>) -> Status {
     status(|| {
         let queue = queue.get()?;
         schedule::finish(&queue)?;
-        queue.take_untold_failure()
+        queue.take_untold_failure(false)
     })
 }
 

@@ -26,9 +26,9 @@ pub struct Command {
     pub arguments: Vec<u8>,
     #[cfg(feature = "drivers")]
     pub needs: super::offload::Needs,
-    /// The application has no event for it, and does not wait for it.
+    /// The application has an event for it, or waits for it.
     #[cfg(not(target_os = "none"))]
-    pub is_unwatched: bool,
+    pub is_watched: bool,
     pub(super) effort: Effort,
     /// The units that have run.
     pub(super) progress: usize,

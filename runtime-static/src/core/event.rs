@@ -77,6 +77,16 @@ impl Event {
         self.status() <= cl::COMPLETE
     }
 
+    /// [`Self::has_failed`], for when the application is told the answer.
+    pub fn tell_failure(&self) -> bool {
+        let has_failed = self.has_failed();
+        #[cfg(not(target_os = "none"))]
+        if let Some(queue) = self.queue().filter(|_| has_failed) {
+            queue.set_untold_failure(true, false);
+        }
+        has_failed
+    }
+
     pub fn has_failed(&self) -> bool {
         self.status() < cl::COMPLETE
     }

@@ -19,9 +19,10 @@ pub struct Queue {
     pub property_list: Vec<u64>,
     properties: AtomicU32,
     pub(super) timeline: Timeline,
-    /// A command failed, and the application has no event from which to learn it.
+    /// Whether a command has failed unbeknown to the application: one with no event, and one whose
+    /// event has not been looked at.
     #[cfg(not(target_os = "none"))]
-    pub(super) has_untold_failure: core::sync::atomic::AtomicBool,
+    untold_failures: [core::sync::atomic::AtomicBool; 2],
 }
 object!(Queue, InvalidCommandQueue);
 
@@ -40,15 +41,28 @@ impl Queue {
             properties,
             timeline: Timeline::default(),
             #[cfg(not(target_os = "none"))]
-            has_untold_failure: false.into(),
+            untold_failures: Default::default(),
         })
     }
 
-    /// For a blocking call to report, once, what would otherwise pass unseen.
-    pub fn take_untold_failure(&self) -> Result {
+    #[cfg(not(target_os = "none"))]
+    pub(super) fn set_untold_failure(&self, has_event: bool, is_untold: bool) {
+        self.untold_failures[usize::from(has_event)].store(is_untold, Relaxed);
+    }
+
+    /// For a blocking call to report, once, what would otherwise pass unseen. After `clFinish` an
+    /// application may still look at its events, but a transfer would hand it stale data.
+    #[cfg_attr(target_os = "none", expect(unused_variables))]
+    pub fn take_untold_failure(&self, is_transfer: bool) -> Result {
         #[cfg(not(target_os = "none"))]
-        if self.has_untold_failure.load(Relaxed) && self.has_untold_failure.swap(false, Relaxed) {
-            return Err(crate::error::Error::OutOfResources);
+        {
+            let take =
+                |flag: &core::sync::atomic::AtomicBool| flag.load(Relaxed) && flag.swap(false, Relaxed);
+            let [unwatched, unseen] = &self.untold_failures;
+            crate::error::require(
+                !(take(unwatched) | (is_transfer && take(unseen))),
+                crate::error::Error::OutOfResources,
+            )?;
         }
         Ok(())
     }

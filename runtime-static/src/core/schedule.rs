@@ -252,11 +252,8 @@ fn drain(mut next: Option<Claim>, runner: &mut Runner, choose: &dyn Fn() -> Opti
         let status =
             run(&mut current, usize::MAX, runner).map_or_else(|error| error as i32, |()| cl::COMPLETE);
         #[cfg(not(target_os = "none"))]
-        if status < 0 && current.command.is_unwatched && !current.doomed {
-            current
-                .event
-                .queue()
-                .inspect(|queue| queue.has_untold_failure.store(true, core::sync::atomic::Ordering::Relaxed));
+        if let Some(queue) = current.event.queue().filter(|_| status < 0 && !current.doomed) {
+            queue.set_untold_failure(current.command.is_watched, true);
         }
         // First, so that the application's next release of a buffer is the last.
         current.command.recycle();
@@ -322,7 +319,7 @@ fn settle(event: &Ref<Event>, aftermath: Aftermath) {
 
 fn call_back(event: &Ref<Event>) {
     while let Some(callback) = GRAPH.with(|graph| graph.take_due_callback(event)) {
-        let status = if event.has_failed() { event.status() } else { callback.trigger };
+        let status = if event.tell_failure() { event.status() } else { callback.trigger };
         (callback.function)(event.handle(), status, callback.data);
     }
 }

@@ -105,3 +105,21 @@ _Thread_local char bulky[2 << 20];
 BARE_CASE(workers_start_beside_much_thread_local_data) {
     OK(clbake_configure(&(clbake_config){.size = sizeof(clbake_config), .workers = 1}));
 }
+
+CASE(a_read_fails_after_a_launch_whose_failure_nobody_saw) {
+    OK(clbake_configure(&(clbake_config){.size = sizeof(clbake_config), .workers = 0}));
+    int data = 0, copy;
+    cl_mem buffer = wrap(&data, sizeof data);
+    cl_kernel kernel = new_kernel("add");
+    ARG(kernel, 0, buffer);
+    ARG(kernel, 1, 1);
+    for (int looks = 0; looks < 2; looks++) {
+        cl_event event;
+        OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(1), NULL, 0, NULL, &event));
+        failing_call = calls;
+        OK(clFinish(queue));
+        if (looks)
+            EQUAL(CL_OUT_OF_RESOURCES, status_of(event));
+        EQUAL(looks ? CL_SUCCESS : CL_OUT_OF_RESOURCES, clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 4, &copy, NO_EVENTS));
+    }
+}
