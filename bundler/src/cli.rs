@@ -84,6 +84,7 @@ enum Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    crate::signals::expect_children();
     run(Command::parse()).unwrap_or_else(|error| {
         // The log may be on the disk that is full.
         _ = std::io::stderr().write_all(format!("error: {error:#}\n").as_bytes());

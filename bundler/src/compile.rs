@@ -20,7 +20,7 @@ use crate::jobs::Jobs;
 use crate::program::Program;
 use crate::toolchain::Toolchain;
 use crate::translate::{Bitcode, Translated};
-use crate::{crash, limits};
+use crate::{limits, signals};
 
 /// Every kernel is compiled under this suffix, which then becomes the digest of its object. Equal
 /// code thus gets equal symbols and is stored once, and different code never shares a symbol.
@@ -176,7 +176,7 @@ impl Task<'_> {
         let last_words = format!(
             "error: LLVM crashed on {program}\n  help: please report it; --gang-width 1 may avoid it\n"
         );
-        limits::within(seconds, &program, || crash::with_last_words(&last_words, || self.run()))
+        limits::within(seconds, &program, || signals::with_last_words(&last_words, || self.run()))
     }
 
     fn run(&self) -> Result<Object, String> {

@@ -17,7 +17,7 @@ use serde_json::json;
 use crate::cache::Cache;
 use crate::device::Device;
 use crate::files;
-use crate::includes::{self, Directive, Files, Header, without_dots};
+use crate::includes::{self, Directive, Files, Header, Unhashable, without_dots};
 use crate::program::Source;
 use crate::{limits, tools};
 
@@ -38,6 +38,7 @@ const FIXED_ARGUMENTS: &[&str] = &[
     "-cl-kernel-arg-info",
     "-ffp-contract=on",
     "-fgnuc-version=4.2.1",
+    "-fc++-static-destructors=none",
     "-discard-value-names",
     "-ferror-limit",
     "19",
@@ -152,6 +153,8 @@ impl<'c> Clang<'c> {
         }
         let (mut files, folders) = source.header_places(options);
         let mut call = Call { text: &source.text, arguments: arguments(options, device), folders };
+        // An assembler's directive could read any file.
+        call.arguments.extend(source.is_recorded.then(|| "-fno-gnu-inline-asm".to_owned()));
         let add_device_header = |files: &mut Files| {
             device.header.iter().for_each(|header| files.insert(DEVICE_HEADER, header.clone()));
         };
@@ -159,8 +162,14 @@ impl<'c> Clang<'c> {
             .extend(device.header.iter().flat_map(|_| ["-include", DEVICE_HEADER]).map(str::to_owned));
 
         add_device_header(&mut files);
-        let headers = self.find_headers(&call, &files)?;
-        let mut read = Files::only(&headers)?;
+        let found =
+            self.find_headers(&call, &files).and_then(|headers| Ok((Files::only(&headers)?, headers)));
+        let (mut read, headers) = match found {
+            Err(error) if error.is::<Unhashable>() => {
+                return Ok((Module { bitcode: None, diagnostics: format!("error: {error}\n") }, Vec::new()));
+            }
+            found => found?,
+        };
         add_device_header(&mut read);
         if headers.is_empty() {
             call.folders.clear();
@@ -225,7 +234,13 @@ impl<'c> Clang<'c> {
         // The driver would read configuration files and variables such as CPATH. `-cc1` does not.
         let mut clang = Command::new(&self.path);
         clang.arg("-cc1").args(action).args(["-x", "cl", "-o", "-", "-ivfsoverlay"]).arg(overlay);
-        clang.arg("-resource-dir").arg(&self.resource_folder).args(&call.arguments);
+        clang.arg("-resource-dir").arg(&self.resource_folder);
+        // In a file, as a `-D` may be longer than the system lets an argument be.
+        let quoted =
+            |argument: &String| format!("\"{}\"\n", argument.replace('\\', "\\\\").replace('"', "\\\""));
+        let arguments = scratch.path().join("arguments");
+        fs_err::write(&arguments, call.arguments.iter().map(quoted).collect::<String>())?;
+        clang.arg(format!("@{}", files::as_text(&arguments)?));
         // With `./`, no folder's name can be read as an option or as relative to a system root.
         let folders = call.folders.iter().map(String::as_str).chain([""]);
         clang.args(folders.map(|folder| format!("-I{}", Path::new(".").join(folder).display())));
@@ -295,7 +310,7 @@ struct Call<'a> {
 
 fn arguments(options: &Options, device: &Device) -> Vec<String> {
     let description = &device.description;
-    let triple = if description.limits.address_bits == 64 { "spir64" } else { "spir" };
+    let triple = if device.pointer_bits() == 64 { "spir64" } else { "spir" };
     let mut arguments = vec!["-triple".to_owned(), format!("{triple}-unknown-unknown")];
     arguments.extend(FIXED_ARGUMENTS.iter().copied().map(str::to_owned));
     let supported: String =

@@ -9,7 +9,12 @@ use clbake_format::{Digest, bundle, headers, source};
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
-use crate::input;
+use crate::{input, probes};
+
+/// A way of including that the runtime could not check. The program counts as one that does not compile.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unhashable(pub String);
 
 /// Where a program's headers are.
 #[derive(Clone, Default)]
@@ -36,9 +41,10 @@ impl Files {
             let first = *found.entry(without_dots(Path::new(&file.path))).or_insert(file);
             ensure!(
                 first.digest == file.digest,
-                "the headers {} and {} differ, as `..` leaves a linked folder\n  help: name that folder by its real path",
-                first.path,
-                file.path
+                Unhashable(format!(
+                    "the headers {} and {} differ, as `..` leaves a linked folder\n  help: name that folder by its real path",
+                    first.path, file.path
+                ))
             );
         }
         Ok(Self {
@@ -150,9 +156,9 @@ pub fn directives_in(preprocessed: &str) -> Result<Vec<Directive>> {
                 directives.len() as u32 - 1
             }));
         } else if let Some(other) = line.strip_suffix(MARK).filter(|_| line.starts_with("#i")) {
-            bail!(
+            bail!(Unhashable(format!(
                 "the runtime could not check the header of `{other}`\n  help: use `#include`, with the header's path"
-            )
+            )))
         } else if !line.is_empty() {
             last = None;
         }
@@ -184,34 +190,15 @@ pub fn resolve(
     for directive in directives {
         found.push(find(directive.clone(), &found)?);
     }
-    let mut probes = probes_in(text, None)?;
-    for (index, header) in found.iter().enumerate() {
-        probes.extend(probes_in(header.file.as_ref().map_or(&[], |file| &file.text), Some(index as u32))?);
-    }
+    let texts = found
+        .iter()
+        .zip(0..)
+        .filter_map(|(header, index)| Some((&header.file.as_ref()?.text[..], Some(index))));
+    let probes = probes::find_all([(text, None)].into_iter().chain(texts))?;
     for probe in probes {
         found.push(find(probe, &found)?);
     }
     Ok(found)
-}
-
-fn probes_in(text: &[u8], includer: Option<u32>) -> Result<Vec<Directive>> {
-    const KEYWORD: &str = "__has_include";
-    let is_call = |&at: &usize| {
-        text[at + KEYWORD.len()..].trim_ascii_start().starts_with(b"(")
-            && !text[..at].trim_ascii_end().ends_with(b"define")
-    };
-    let calls = memmem::find_iter(text, KEYWORD).filter(is_call).count();
-    if calls == 0 {
-        return Ok(Vec::new());
-    }
-    let probe = |(name, angled): (&str, bool)| Directive { name: name.to_owned(), angled, includer };
-    let probes: Vec<_> = headers::names_after(KEYWORD, text).map(probe).collect();
-    ensure!(
-        probes.len() >= calls,
-        "`{KEYWORD}` takes its name from a macro, so the runtime could not check that header\n  \
-         help: spell the name out, as in {KEYWORD}(\"config.h\")"
-    );
-    Ok(probes)
 }
 
 /// Adds to `all` those of `more` that it lacks and that `keep` accepts.

@@ -52,6 +52,8 @@ struct ProgramKeys {
     constants: BTreeMap<String, Spanned<Value>>,
     #[serde(default)]
     local_sizes: Vec<Spanned<Vec<u32>>>,
+    #[serde(default)]
+    may_fail_on: Vec<String>,
     contract: Option<bool>,
     #[serde(default)]
     budget: Budget,
@@ -133,6 +135,7 @@ impl ProgramKeys {
             None => Program::listed(source, String::new())?,
         };
         plain.binary_name = self.name.clone().unwrap_or(plain.binary_name);
+        plain.may_fail_on = self.may_fail_on.clone();
         plain.contract = self.contract.unwrap_or(contract);
         plain.budget = self.budget.or(budget);
         let local_sizes = self.local_sizes.iter().map(|size| at(file, size, |size| local_size(size)));

@@ -27,6 +27,8 @@ pub struct Program {
     /// The name that a recording's links and local sizes know it by.
     pub recorded_id: Option<Digest>,
     pub origin: Origin,
+    /// The names of the devices that it need not build for.
+    pub may_fail_on: Vec<String>,
     pub contract: bool,
     pub budget: Budget,
     pub local_sizes: BTreeSet<[u32; 3]>,
@@ -58,6 +60,7 @@ pub struct Source {
     pub files: Files,
     /// Searched for headers after the `-I` folders.
     pub folders: Vec<String>,
+    pub is_recorded: bool,
 }
 
 #[derive(Clone)]
@@ -71,7 +74,7 @@ impl Source {
     /// Text that is in no file of the user's, and can include none.
     pub fn standalone(text: &[u8]) -> Self {
         let (parts, header_programs, files, folders) = Default::default();
-        Self { text: source::normalise(text), parts, header_programs, files, folders }
+        Self { text: source::normalise(text), parts, header_programs, files, folders, is_recorded: false }
     }
 
     /// Joins files. All paths, those of headers too, are relative to `root`.
@@ -110,7 +113,14 @@ impl Source {
             folders.extend(folder.map(files::as_text).transpose()?.map(str::to_owned));
         }
         let text = source::normalise(&joined);
-        Ok(Self { text, parts, header_programs: Vec::new(), files: Files::on_disk(root), folders })
+        Ok(Self {
+            text,
+            parts,
+            header_programs: Vec::new(),
+            files: Files::on_disk(root),
+            folders,
+            is_recorded: false,
+        })
     }
 
     /// Its files with its header programs, and the folders that are searched, in order.
@@ -144,6 +154,7 @@ impl Program {
             options,
             recorded_id: None,
             origin: Origin::Listed,
+            may_fail_on: Vec::new(),
             contract: true,
             budget: Budget::default(),
             local_sizes: BTreeSet::new(),

@@ -19,9 +19,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clbake_compiler::Settings;
 use clbake_format::Digest;
+use clbake_format::miss::Shell;
 use clbake_format::recording::{self, PROGRAMS};
 use fs_err::os::unix::fs::symlink;
 
@@ -30,7 +31,6 @@ use crate::builder::Platform;
 use crate::cache::Cache;
 use crate::cli::exit_code;
 use crate::device::{Device, is_file_name};
-use crate::files;
 use crate::jobs::Jobs;
 use crate::link::{self, LOADER};
 use crate::manifest::Manifest;
@@ -39,6 +39,7 @@ use crate::recording::Recording;
 use crate::runtime::{Flavour, Runtime};
 use crate::target::{HOST, Triple};
 use crate::translate::{Translated, with_request};
+use crate::{files, signals};
 
 const NAME: &str = "recorded";
 const SESSION_VARIABLE: &str = "CLBAKE_RECORD_SESSION";
@@ -70,7 +71,9 @@ pub fn record(platform: &Platform, out: &Path, command: &[OsString]) -> Result<E
     child.env("OCL_ICD_VENDORS", driver.join("vendors")).env("OPENCL_VENDOR_PATH", driver.join("vendors"));
     // For one that is linked to an archive.
     child.env_remove("OCL_ICD_FILENAMES").env("CLBAKE_MISSES", std::path::absolute(out)?);
-    let status = child.status().with_context(|| format!("cannot run `{}`", program.display()))?;
+    let status = signals::wait_passing_on(
+        child.spawn().with_context(|| format!("cannot run `{}`", program.display()))?,
+    )?;
 
     eprintln!("{}", summary(session, platform, out, before, recording.program_files()?.len()));
     Ok(exit_code(status))
@@ -81,7 +84,10 @@ fn write_session(session: &Path, platform: &Platform, cache: &Cache, out: &Path)
     symlink(std::path::absolute(out)?, session.join("recording"))?;
     fs_err::create_dir(session.join("built"))?;
     // A jobserver's descriptors would not be those of the command's children.
-    let variables = env::vars_os().filter(|(name, _)| !name.as_bytes().ends_with(b"FLAGS"));
+    let variables =
+        env::vars_os().filter(|(name, _)| !name.as_bytes().ends_with(b"FLAGS") && name != "TMPDIR");
+    // The command may change its folder.
+    let variables = variables.chain([("TMPDIR".into(), std::path::absolute(env::temp_dir())?.into())]);
     let variables =
         variables.flat_map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes(), b"\0"].concat());
     fs_err::write(session.join("environment"), variables.collect::<Vec<_>>())?;
@@ -97,10 +103,12 @@ fn summary(session: &Path, platform: &Platform, out: &Path, before: usize, after
     if happened("work") || after > before {
         let (new, out) = (after.saturating_sub(before), out.display());
         let plural = if after == 1 { "" } else { "s" };
-        let report_as =
-            platform.report_as.map(|kind| format!(" --report-as {}", kind.name())).unwrap_or_default();
+        let devices = platform.devices.iter().map(|name| format!(" --device {}", Shell(name)));
+        let report_as = platform.report_as.map(|kind| format!(" --report-as {}", kind.name()));
         format!(
-            "clbake: {out} holds {after} program{plural}, {new} new; `clbake build{report_as} --recording` bakes them"
+            "clbake: {out} holds {after} program{plural}, {new} new; `clbake build{} --recording {} --icd -o out` bakes them",
+            devices.chain(report_as).collect::<String>(),
+            Shell(&out)
         )
     } else if happened("wrong-type") && !happened("found-device") {
         "warning: nothing was recorded: the command asked only for a type of device that the platform lacks\n  \
@@ -108,7 +116,8 @@ fn summary(session: &Path, platform: &Platform, out: &Path, before: usize, after
             .to_owned()
     } else if happened("reached") || happened("found-device") {
         "warning: nothing was recorded: the command reached clbake's platform, but built no program\n  \
-         help: run it on an input that makes it use its kernels, and check that it does not choose a platform by name"
+         help: run it on an input that makes it use its kernels, and check that it does not choose a platform by name; \
+         if it keeps only GPUs, give `--report-as gpu` to both `clbake record` and `clbake build`"
             .to_owned()
     } else {
         format!(
@@ -155,16 +164,7 @@ impl Host {
 fn on_host(platform: &Platform, host: &Triple) -> Result<Vec<Device>> {
     let generic = Device::generic(host)?;
     let mut devices = platform.load(&Manifest::default(), host, &mut Vec::new())?;
-    for device in &mut devices {
-        let bits = device.description.limits.address_bits;
-        ensure!(
-            bits == usize::BITS,
-            "the device `{}` has {bits}-bit addresses, so its kernels cannot run here\n  \
-             help: run the application on the device with CLBAKE_MISSES=DIR, which makes a recording too",
-            device.name()
-        );
-        device.take_code_from(&generic);
-    }
+    devices.iter_mut().for_each(|device| device.take_code_from(&generic));
     Ok(devices)
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use clbake_format::recording::{LOCAL_SIZES, PROGRAMS, VERSION, source_path};
+use clbake_format::recording::{LOCAL_SIZES, PROGRAMS, VERSION, program_stem, source_path};
 use clbake_format::{Digest, source};
 use serde::Deserialize;
 
@@ -39,12 +39,23 @@ struct Keys {
 
 impl Keys {
     fn read(path: &Path) -> Result<Self> {
-        TomlFile::read(path)?.parse(VERSION).map_err(|error| match error.to_string().contains("help:") {
+        const CURE: &str = "help: the file is damaged; restore it, or delete it and record again";
+        let with_cure = |error: anyhow::Error| match error.to_string().contains("help:") {
             true => error,
-            false => {
-                anyhow!("{error}\n  help: the file is damaged; restore it, or delete it and record again")
-            }
-        })
+            false => anyhow!("{error}\n  {CURE}"),
+        };
+        let keys = TomlFile::read(path)?.parse(VERSION).map_err(with_cure)?;
+        let (stem, text) = (path.file_stem().unwrap_or_default().to_string_lossy(), input::read(path)?);
+        let text = String::from_utf8_lossy(&text);
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let own = program_stem(&format!("{}\n", text.trim_end()));
+        let is_renamed = stem.len() != own.len() || !stem.bytes().all(|digit| digit.is_ascii_hexdigit());
+        ensure!(
+            is_renamed || stem == own,
+            "the contents of {} do not match its name\n  {CURE}",
+            path.display()
+        );
+        Ok(keys)
     }
 }
 
@@ -151,6 +162,7 @@ impl Recording<'_> {
             options: keys.options,
             recorded_id: keys.id.map(|id| id.0),
             origin: Origin::Recorded { file: path.to_owned(), built: keys.built },
+            may_fail_on: Vec::new(),
             contract: true,
             budget: Budget::default(),
             local_sizes: BTreeSet::new(),
@@ -174,6 +186,7 @@ impl Recording<'_> {
             header_programs: keys.header_program.iter().map(header_program).collect::<Result<_>>()?,
             files,
             folders: Vec::new(),
+            is_recorded: true,
         }))
     }
 

@@ -37,6 +37,12 @@ pub fn check(programs: &[Translated], outcomes: &[Vec<Outcome>], devices: &[Devi
                     warnings.extend(fallbacks(program, objects, device));
                 }
                 (Err(_), Origin::Recorded { built: Some(false), .. }) => {}
+                (Err(_), _) if program.may_fail_on.iter().any(|name| name == device.name()) => {}
+                (Err(failure), Origin::Listed) if outcomes.iter().any(Result::is_ok) => errors.push(format!(
+                    "{}\n  help: if it is for the other devices alone, give it `may-fail-on = [{:?}]` in a manifest",
+                    explain(program, unit, failure, device),
+                    device.name()
+                )),
                 (Err(failure), Origin::Recorded { built: None, .. }) => warnings.push(format!(
                     "warning: {}\n  note: it will fail in the same way at run time",
                     explain(program, unit, failure, device)
@@ -85,7 +91,9 @@ pub fn build_logs(done: &Translated, outcomes: &[Outcome]) -> Vec<String> {
 fn build_log(program: &Program, unit: &Unit, outcome: &Outcome) -> String {
     // A listed program's warnings could name this machine's folders.
     if program.origin == Origin::Listed {
-        return String::new();
+        let failure =
+            "error: this program does not compile for this device; see `may-fail-on` in the manifest\n";
+        return if outcome.is_ok() { "" } else { failure }.to_owned();
     }
     let diagnostics = unit.diagnostics.replace(SOURCE_NAME, "<source>");
     match outcome {
@@ -115,6 +123,9 @@ fn likely_cure(program: &Program, diagnostics: &str) -> &'static str {
         ["'work_group_", "sub_group_", "'atomic_", "memory_order", "generic", "program scope variable must"];
     let is_1_2 = !program.options.contains("-cl-std=");
     match () {
+        () if diagnostics.contains("' file not found") && program.origin != Origin::Listed => {
+            "\n  help: the recording lacks that header; `clbake record` finds those that a macro names"
+        }
         () if diagnostics.contains("' file not found") => {
             "\n  help: name the header's folder with --include-dir, or in a manifest's `include-dirs`"
         }

@@ -1,8 +1,10 @@
-//! Names the program over which LLVM crashed, as the process cannot go on.
+//! Signals: those of a crash inside LLVM, and those that are meant for a command that clbake runs.
 
 use std::cell::Cell;
 use std::ffi::c_int;
+use std::process::{Child, ExitStatus};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use std::{mem, ptr};
 
 const SIGNALS: [c_int; 6] =
@@ -22,19 +24,20 @@ pub fn with_last_words<R>(message: &str, work: impl FnOnce() -> R) -> R {
             LAST_WORDS.set(None);
         }
     }
+    // The thread's own stack may be what ran out.
+    let take_over = |signal| handle(signal, on_crash as *const () as usize, libc::SA_ONSTACK);
     EARLIER_ACTIONS.get_or_init(|| SIGNALS.map(take_over));
     LAST_WORDS.set(Some(message));
     let _forget = Forget;
     work()
 }
 
-fn take_over(signal: c_int) -> libc::sigaction {
-    // SAFETY: zeros are a valid action, and the handler calls only what a handler may.
+/// Gives the action that it replaces.
+fn handle(signal: c_int, handler: usize, flags: c_int) -> libc::sigaction {
+    // SAFETY: zeros are a valid action, and this module's handlers call only what a handler may.
     unsafe {
         let [mut own, mut earlier]: [libc::sigaction; 2] = mem::zeroed();
-        own.sa_sigaction = on_crash as *const () as usize;
-        // The thread's own stack may be what ran out.
-        own.sa_flags = libc::SA_ONSTACK;
+        (own.sa_sigaction, own.sa_flags) = (handler, flags);
         libc::sigaction(signal, &own, &mut earlier);
         earlier
     }
@@ -55,4 +58,29 @@ extern "C" fn on_crash(signal: c_int) {
         libc::sigaction(signal, earlier.map_or(&mem::zeroed(), |(action, _)| action), ptr::null_mut());
         libc::raise(signal);
     }
+}
+
+/// A parent that ignores its children's ends would otherwise hide those of clang and the linker.
+pub fn expect_children() {
+    // SAFETY: it sets no handler.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+}
+
+/// Waits for a command, which gets any request to stop. This process then outlives it, and can tidy up.
+pub fn wait_passing_on(mut child: Child) -> std::io::Result<ExitStatus> {
+    static CHILD: AtomicI32 = AtomicI32::new(0);
+    extern "C" fn pass_on(signal: c_int, info: &libc::siginfo_t, _: usize) {
+        // A terminal's signal has reached the child already.
+        if info.si_code == libc::SI_USER && CHILD.load(Relaxed) > 0 {
+            // SAFETY: a handler may call it.
+            unsafe { libc::kill(CHILD.load(Relaxed), signal) };
+        }
+    }
+    CHILD.store(child.id() as i32, Relaxed);
+    for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
+        handle(signal, pass_on as *const () as usize, libc::SA_SIGINFO | libc::SA_RESTART);
+    }
+    let status = child.wait();
+    CHILD.store(0, Relaxed);
+    status
 }

@@ -185,5 +185,6 @@ fn link<'p>(program: &'p Program, inputs: &[&Translated], devices: usize) -> Res
     let ids: Vec<_> = inputs.iter().map(|input| input.id).collect();
     let request = Request::link(&ids, &program.options)
         .map_err(|error| with_place(&program.describe(), explain_options(error)))?;
-    Ok(Translated::new(program, &request, Vec::new(), (0..devices).map(unit).collect()))
+    let linked = Translated::new(program, &request, Vec::new(), (0..devices).map(unit).collect());
+    Ok(Translated { uniform_groups: inputs.iter().all(|input| input.uniform_groups), ..linked })
 }

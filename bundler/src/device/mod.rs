@@ -159,6 +159,17 @@ impl Device {
         }
     }
 
+    /// Those of its code, which under the recorder is this machine's, whatever the device reports.
+    pub fn pointer_bits(&self) -> u32 {
+        let own = self.description.limits.address_bits;
+        match self.driver {
+            Some(_) => own,
+            None => {
+                Triple::parse(&self.variants[0].target.triple).map_or(own, |triple| triple.pointer_bits())
+            }
+        }
+    }
+
     pub fn name(&self) -> &str {
         &self.description.name
     }

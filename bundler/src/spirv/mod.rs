@@ -78,7 +78,7 @@ pub fn translate(module: &spirv::Module, device: &Device, cache: &Cache, seconds
         return Ok(Module { bitcode: None, diagnostics: format!("error: {reason}\n") });
     }
     let translator = translator()?;
-    let bytes = respell::for_translator(module, device.description.limits.address_bits);
+    let bytes = respell::for_translator(module, device.pointer_bits());
     cache.get_or_make(&("spirv", tools::identity(&translator)?, Digest::of(&bytes).0), || {
         let scratch = files::scratch()?;
         fs_err::write(scratch.path().join("module.spv"), &bytes)?;
@@ -86,6 +86,7 @@ pub fn translate(module: &spirv::Module, device: &Device, cache: &Cache, seconds
         command.args([
             "-r",
             "--spirv-target-env=CL2.0",
+            "--spirv-ext=+all,-SPV_INTEL_inline_assembly",
             "--spirv-gen-kernel-arg-name-md",
             "module.spv",
             "-o",
@@ -109,7 +110,7 @@ pub fn translate(module: &spirv::Module, device: &Device, cache: &Cache, seconds
 }
 
 fn misfit(module: &spirv::Module, device: &Device) -> Option<String> {
-    let (name, bits) = (device.name(), device.description.limits.address_bits);
+    let (name, bits) = (device.name(), device.pointer_bits());
     if !device.has_extension("cl_khr_il_program") {
         return Some(format!(
             "the device `{name}` takes no SPIR-V\n  help: bake the module's OpenCL C source"

@@ -153,3 +153,20 @@ fn headers_are_found_by_any_spelling_of_their_path() {
         "12\n"
     );
 }
+
+#[test]
+fn a_program_may_be_for_some_devices_alone() {
+    let sandbox = sandbox();
+    sandbox.write("single.toml", "base = 'x86-64-v1'\nname = 'single'\nextensions = []");
+    let manifest =
+        "devices = ['single.toml', 'x86-64-v1']\n[[program]]\nsource = 'k.cl'\noptions = '-DN=(double)2'\n";
+    sandbox
+        .write("clbake.toml", manifest)
+        .clbake(&["build", "-o", "out"])
+        .fails_saying(&["may-fail-on = [\"single\"]"]);
+    bake_and_link(sandbox.write("clbake.toml", format!("{manifest}may-fail-on = ['single']")), &[]);
+    assert_contains(
+        &app(&sandbox, &["build", "k.cl", "-DN=(double)2"]),
+        &[MISS, "does not compile for this device"],
+    );
+}

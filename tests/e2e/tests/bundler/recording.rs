@@ -181,6 +181,8 @@ fn a_damaged_or_newer_recording_is_named_and_its_text_stays_text() {
     let file = |folder| files.iter().find(|(path, _)| path.starts_with(folder)).unwrap();
     let bake_with = |folder, from: &str, to: &str, words: &[&str]| {
         let (path, text) = file(folder);
+        // A program's own name would give it away before its text is looked at.
+        let path = if folder == "programs" { "programs/edited.toml".as_ref() } else { path.as_path() };
         let path = format!("recorded/{}", path.display());
         sandbox.write(&path, str::from_utf8(text).unwrap().replacen(from, to, 1));
         sandbox
@@ -205,4 +207,51 @@ fn other_users_cannot_read_the_recorded_commands_environment() {
         sandbox().clbake(&["record", "-o", "recorded", "--", "sh", "-c", script]).succeeds().stdout,
         "700\n"
     );
+}
+
+#[test]
+fn a_device_with_narrow_addresses_can_be_recorded() {
+    assert_eq!(
+        record(&with_app(), &["--device", "overlay"], &["build", "k.cl", "-DN=2", "run"]).stdout,
+        "6\n"
+    );
+}
+
+#[test]
+fn programs_that_are_refused_fail_again_and_spoil_no_other() {
+    let sandbox = with_app();
+    sandbox.write("next.cl", "#include_next \"n.h\"").write("n.h", "");
+    sandbox.write("assembly.cl", "__asm__(\".incbin \\\"k.cl\\\"\");");
+    let long = format!("-DN=2 -DUNUSED={}", "x".repeat(100_000));
+    let actions = ["build", "next.cl", "", "build", "assembly.cl", "", "build", "k.cl", &long, "run"];
+    let first = record(&sandbox, &[], &actions).stdout;
+    assert_contains(&first, &["#include_next", "inline assembly is disabled", "6\n"]);
+    bake_and_link(&sandbox, &["--recording", "recorded"]);
+    assert_eq!(app(&sandbox, &actions), first);
+}
+
+#[test]
+fn a_run_that_lacked_a_header_does_not_spoil_one_that_had_it() {
+    let (sandbox, actions) = (with_app(), ["build", "with_header.cl", "", "run"]);
+    assert!(record(&sandbox, &[], &actions[..3]).stdout.starts_with("failed -11"));
+    assert_eq!(record(sandbox.write("n.h", "#define N 2"), &[], &actions).stdout, "6\n");
+    fs::remove_file(sandbox.path("n.h")).unwrap();
+    bake_and_link(&sandbox, &["--recording", "recorded"]);
+    assert_eq!(app(&sandbox, &actions), "6\n");
+
+    let file = sandbox.path("recorded/programs").read_dir().unwrap().next().unwrap().unwrap().path();
+    fs::write(&file, fs::read_to_string(&file).unwrap().replace("options = \"", "options = \"-w")).unwrap();
+    sandbox
+        .clbake(&["build", "--recording", "recorded", "-o", "out"])
+        .fails_saying(&["do not match its name"]);
+}
+
+#[test]
+fn the_recorder_outlives_signals_and_leaves_nothing() {
+    let sandbox = with_app();
+    let script = "echo \"$CLBAKE_RECORD_SESSION\" >session; env --ignore-signal=CHLD ./app build k.cl -DN=2 run; \
+                  kill $PPID; exec sleep 100";
+    let ended = sandbox.clbake(&["record", "-o", "recorded", "--", "sh", "-c", script]).exits_with(128 + 15);
+    assert_eq!(ended.stdout, "6\n");
+    assert!(!sandbox.path(String::from_utf8(sandbox.read("session")).unwrap().trim_end()).exists());
 }
