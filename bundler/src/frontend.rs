@@ -39,6 +39,9 @@ const FIXED_ARGUMENTS: &[&str] = &[
     "-ffp-contract=on",
     "-fgnuc-version=4.2.1",
     "-fc++-static-destructors=none",
+    // Real kernels pass unset variables that go unused, and read arrays through pointers of other types.
+    "-no-enable-noundef-analysis",
+    "-relaxed-aliasing",
     "-discard-value-names",
     "-ferror-limit",
     "19",

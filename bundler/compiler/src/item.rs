@@ -162,7 +162,7 @@ impl Item {
             if let Some(ty) = kernel.by_value_type(index) {
                 // Each work-item may change its own copy. LLVM drops the copy where none does.
                 self.mark_constant(index, kernel.layout().size(ty));
-                let (shared, align) = (stand_in, kernel.layout().align(ty));
+                let (shared, align) = (stand_in, by_value_align(kernel.layout(), ty));
                 self.function.set_param_align(index, align);
                 stand_in = builder.slot(ty).set_align(align);
                 builder
@@ -283,4 +283,9 @@ impl Item {
     pub fn uses_dimension(&self, dimension: usize) -> bool {
         self.uses(Input::GlobalId(dimension)) || self.uses(Input::LocalId(dimension))
     }
+}
+
+/// LLVM aligns a work-item's copy of a struct to 8 at least, and drops it only if the original is as aligned.
+pub fn by_value_align(layout: Layout, ty: Type) -> u32 {
+    layout.align(ty).max(8)
 }

@@ -118,6 +118,8 @@ fn memory_traps() -> Vec<Trap> {
                 [case.global, case.local] = [[32, 16], [16, 16]].map(|size| size.map(Formula::Number).into())
             })
             .writes(Int, 512, |i| (3 * (i % 32) + 96 + 7) * (i / 32) + 3),
+        trap("loose_c", &["out int[n]", "in int[n] = i"])
+            .writes(Int, N, |x| 7 * (x % 8 / 2 + 1) + if x % 2 == 1 { x } else { -1 }),
         trap("large_private_array", &["out int[n]", "int = 80"]).writes(Int, N, |x| 81 * x),
         trap("struct_layout", &["out int[n]", "in int[12 * n] = i"]).writes(Int, N, |x| 36 * x + 5 + 8 + 48),
         trap(

@@ -226,3 +226,16 @@ __kernel void folded_barrier(__global int *out, __global const int *in, int turn
         sum += in[32 * j + x] * y;
     out[32 * y + x] = sum + own[turns & 15];
 }
+
+// C promises nothing of either, but kernels written for GPUs do both.
+int either(int first, int a, int b) { return first ? a : b; }
+
+__kernel void loose_c(__global int *out, __global const int *in)
+{
+    int x = get_global_id(0), unset;
+    uint words[4] = {0};
+    if (in[x] & 1)
+        unset = in[x], out[x] = 0;
+    ((ushort *)words)[in[x] & 6] = 7;
+    out[x] = either(in[x] & 1, unset, -1) + words[0] + 2 * words[1] + 3 * words[2] + 4 * words[3];
+}

@@ -4,6 +4,8 @@ use super::cfg::Cfg;
 use super::guesses::closure;
 use super::slope::step_of;
 use crate::llvm::{AtomicOp, Op, Type, Value};
+use crate::passes::barriers::is_barrier;
+use crate::space;
 
 /// The atomic or volatile access that such a loop polls.
 pub fn find_spin(cfg: &Cfg) -> Option<Value> {
@@ -17,6 +19,10 @@ pub fn find_spin(cfg: &Cfg) -> Option<Value> {
         };
         let changes = |value| closure([value], inside).iter().any(is_moving);
         let code = || range.clone().flat_map(|block| cfg.blocks[block].instructions());
+        // It is cut into regions, between which all the group's work-items move on.
+        if code().any(is_barrier) {
+            return None;
+        }
         // Taking numbers from a queue gets somewhere with no help.
         let counts_alone = |access: Value| {
             matches!(
@@ -27,7 +33,9 @@ pub fn find_spin(cfg: &Cfg) -> Option<Value> {
         };
         let polls = |access: Value| {
             (access.is_atomic() || access.is_volatile())
-                && !access.address().is_some_and(changes)
+                && access
+                    .address()
+                    .is_some_and(|at| at.ty().address_space() != space::PRIVATE && !changes(at))
                 && !counts_alone(access)
         };
         // Any branch counts: one may set a flag that ends the loop later.
@@ -35,8 +43,10 @@ pub fn find_spin(cfg: &Cfg) -> Option<Value> {
             closure(range.clone().filter_map(|block| cfg.blocks[block].terminator().condition()), inside);
         let is_counted = |test: Option<Value>| {
             let is_counter = |part: &Value| !part.is(Op::LLVMPHI) || cfg.position_of(*part) == *range.start();
-            test.is_some()
-                && closure(test, inside).iter().all(|part| part.address().is_none() && is_counter(part))
+            let parts = closure(test, inside);
+            let walks = parts.iter().any(is_moving);
+            let is_data = |part: &Value| part.address().is_none() || walks && part.is_plain_load();
+            test.is_some() && parts.iter().all(|part| is_data(part) && is_counter(part))
         };
         let mut exits =
             range.clone().filter(|&block| cfg.successors[block].iter().any(|next| !range.contains(next)));

@@ -7,7 +7,7 @@ use std::mem::offset_of;
 use clbake_format::abi::{Context, Geometry, STATUS_OK, SUB_GROUP_SIZE, launch};
 
 use self::sweep::Sweep;
-use crate::item::{Input, Item, NARROW_ID_LIMIT, image_descriptor_bytes};
+use crate::item::{Input, Item, NARROW_ID_LIMIT, by_value_align, image_descriptor_bytes};
 use crate::llvm::{Builder, Function, Place, Type, Value};
 use crate::passes::counters::Counters;
 use crate::plan::{Axes, Tile};
@@ -194,7 +194,7 @@ pub fn read_args(
     let read = |(index, (arg, ty)): (usize, (&crate::Arg, Type))| {
         let address = builder.offset_by(block, arg.offset.into());
         if let Some(held) = kernel.by_value_type(index) {
-            let copy = builder.slot(held).set_align(builder.layout().align(held));
+            let copy = builder.slot(held).set_align(by_value_align(builder.layout(), held));
             builder.copy_memory(copy, address, arg.bytes.into());
             return copy;
         }

@@ -26,3 +26,16 @@ kernel void out_of_a_loop(global int *slots, global int *out, int n) {
         at++;
     out[i] = old;
 }
+
+kernel void overflow_across_a_barrier(global const uint *in, global int *out, uint n) {
+    local int shared[64];
+    int sum = 0;
+    for (uint i = 0; i < n; i++) {
+        uint product;
+        bool overflows = __builtin_mul_overflow(i, in[i], &product);
+        shared[get_local_id(0)] = sum;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        sum += overflows ? shared[0] : product;
+    }
+    out[get_global_id(0)] = sum;
+}

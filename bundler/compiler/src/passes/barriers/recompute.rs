@@ -10,7 +10,7 @@ use crate::analysis::cfg::Cfg;
 use crate::analysis::rules::is_pure;
 use crate::analysis::shapes::Shapes;
 use crate::idioms::{point_of_use, uses};
-use crate::llvm::{Builder, Value};
+use crate::llvm::{Builder, Op, Value};
 
 const MAX_INSTRUCTIONS: usize = 24;
 
@@ -46,7 +46,12 @@ struct Recipe(Vec<(Value, Vec<Value>)>);
 impl Recipe {
     fn for_all(cfg: &Cfg, shapes: &Shapes) -> FxHashMap<Value, Recipe> {
         let mut recipes: FxHashMap<Value, Recipe> = FxHashMap::default();
-        let is_index = |value: &Value| is_pure(*value) && (value.ty().is_int() || value.ty().is_pointer());
+        // A field is kept as it is, so that no struct crosses.
+        let is_index = |value: &Value| {
+            is_pure(*value)
+                && !value.is(Op::LLVMExtractValue)
+                && (value.ty().is_int() || value.ty().is_pointer())
+        };
         'values: for value in cfg.instructions().filter(is_index) {
             let mut recipe = Recipe::default();
             for operand in value.operands().into_iter().filter(|operand| operand.is_instruction()) {
