@@ -8,13 +8,15 @@ use clbake_format::abi::{SCRATCH_SLACK, SUB_GROUP_SIZE, launch};
 
 use crate::analysis::cfg::Cfg;
 use crate::analysis::shapes::{Among, Shapes};
+use crate::analysis::strides::{Strides, likely_strides};
 use crate::analysis::{buffers, lockstep, spin};
 use crate::item::{Input, Item};
 use crate::llvm::{Function, Machine, Place};
 use crate::passes::barriers::{self, Regions};
 use crate::passes::variables::Variables;
 use crate::passes::{
-    self, atomics, canonicalise, counters, global_ids, memory_copies, printf, private_arrays, spaces,
+    self, atomics, canonicalise, counters, global_ids, memory_copies, printf, private_arrays, serial_loops,
+    spaces,
 };
 use crate::plan::{self, Tile};
 use crate::program::Globals;
@@ -47,6 +49,8 @@ struct Built {
     scratch: Scratch,
     ignores_groups: bool,
     remarks: BTreeSet<Remark>,
+    /// What would be worth a further version.
+    likely_strides: Vec<Strides>,
 }
 
 /// What the versions of a kernel have in common.
@@ -85,29 +89,49 @@ impl KernelCompiler<'_> {
             ),
             false => (
                 self.one_at_a_time(single, &shared),
-                wants_gangs.then(|| self.in_gangs(&shared, Order::Rows)),
+                wants_gangs.then(|| self.in_gangs(&shared, Order::Rows, Strides::default())),
             ),
         };
         let (gangs, scalar_reason) = match gangs {
             Some(Ok(gangs)) => (Some(gangs), None),
             other => (None, other.and_then(Result::err)),
         };
-        let fallback = gangs.is_some().then(|| {
-            let name = if has_sub_groups { "any_shape" } else { "one_at_a_time" };
+        // Each version hands the launches that do not suit it to the one before.
+        let mut versions = vec![(general, if has_sub_groups { "any_shape" } else { "one_at_a_time" })];
+        if let Some(gangs) = gangs {
+            let likely = gangs.likely_strides.clone();
+            versions.push((gangs, "any_stride"));
+            let special =
+                likely.into_iter().filter_map(|strides| self.in_gangs(&shared, Order::Rows, strides).ok());
+            versions.extend(special.map(|built| (built, "second_stride")));
+        }
+        let scratch_bytes = versions.iter().map(|(built, _)| built.scratch.bytes()).fold(0, u64::max);
+        let any = |holds: fn(&Body) -> bool| versions.iter().any(|(built, _)| holds(&built.body));
+        let likes_disjoint_buffers = any(|body| body.needs_disjoint_buffers || body.counters.is_some());
+        let streams = any(|body| body.streams);
+        let (main, _) = versions.pop().expect("there is always one");
+        let mut functions = Vec::new();
+        for (built, name) in versions {
             let fallback = wrap::kernel_function(self.kernel, &format!("{symbol}.{name}"));
             fallback.0.make_internal();
             fallback.add_attribute(Place::Function, "noinline");
-            wrap::wrap(fallback, self.kernel, &signature, &general.body, self.variables, None);
-            fallback
-        });
-        let scratch_bytes = general.scratch.bytes();
-        let main = gangs.unwrap_or(general);
-        wrap::wrap(entry, self.kernel, &signature, &main.body, self.variables, fallback);
+            wrap::wrap(
+                fallback,
+                self.kernel,
+                &signature,
+                &built.body,
+                self.variables,
+                functions.first().copied(),
+            );
+            functions.insert(0, fallback);
+        }
+        wrap::wrap(entry, self.kernel, &signature, &main.body, self.variables, functions.first().copied());
+        functions.insert(0, entry);
 
         let flag = |is_used: bool, flag: usize| if is_used { flag as u32 } else { 0 };
         let code = Code {
             symbol,
-            scratch_bytes: scratch_bytes.max(main.scratch.bytes()),
+            scratch_bytes,
             local_memory_bytes: shared.locals.bytes,
             private_memory_bytes: private_bytes,
             variable_bytes: self.variables.map_or(0, |globals| globals.block_bytes),
@@ -116,15 +140,12 @@ impl KernelCompiler<'_> {
             free_tile: main
                 .ignores_groups
                 .then(|| plan::free_tile(gang_of(&main.body), main.body.axes, main.body.counters.is_some())),
-            launch_flags: flag(
-                main.body.needs_disjoint_buffers || main.body.counters.is_some(),
-                launch::DISJOINT_BUFFERS,
-            ) | flag(main.body.streams, launch::STREAMING)
+            launch_flags: flag(likes_disjoint_buffers, launch::DISJOINT_BUFFERS)
+                | flag(streams, launch::STREAMING)
                 | flag(self.settings.checked, launch::SIZES),
             prints,
             scalar_reason,
         };
-        let functions = [entry].into_iter().chain(fallback).collect();
         Ok((Kernel { signature, code, remarks: main.remarks.into_iter().collect() }, functions))
     }
 
@@ -186,8 +207,10 @@ impl KernelCompiler<'_> {
             counters: None,
             needs_disjoint_buffers: false,
             order: Order::Rows,
+            strides: Strides::default(),
+            shortest_row: 1,
         };
-        Built { body, scratch, ignores_groups, remarks: BTreeSet::new() }
+        Built { body, scratch, ignores_groups, remarks: BTreeSet::new(), likely_strides: Vec::new() }
     }
 
     /// A version in which each gang is one sub-group.
@@ -199,7 +222,7 @@ impl KernelCompiler<'_> {
         settings.disabled.extend(unfit.iter().map(|&name| name.to_owned()));
         let built = match self.target.isa.vector_bits {
             0 => Err("the instruction set has no vectors".to_owned()),
-            _ => KernelCompiler { settings: &settings, ..*self }.in_gangs(shared, order),
+            _ => KernelCompiler { settings: &settings, ..*self }.in_gangs(shared, order, Strides::default()),
         };
         built.map_err(|reason| {
             Error::program(
@@ -210,8 +233,11 @@ impl KernelCompiler<'_> {
     }
 
     /// Fails with the reason why work-items cannot run together.
-    fn in_gangs(&self, shared: &Shared, order: Order) -> Result<Built, String> {
+    fn in_gangs(&self, shared: &Shared, order: Order, strides: Strides) -> Result<Built, String> {
         let item = Item::from_kernel(self.kernel, shared.signature, order != Order::Linear, self.machine);
+        for stride in strides.args.iter().map(|&index| item.param(Input::Arg(index))) {
+            stride.replace_uses(stride.ty().constant(strides.value));
+        }
         if order == Order::Linear {
             item.take_linear_id();
         }
@@ -267,6 +293,12 @@ impl KernelCompiler<'_> {
         } else {
             [0, 1, 2]
         };
+        let seeks_strides =
+            order == Order::Rows && strides.args.is_empty() && self.is_on(Optimisation::UsualStrides);
+        let likely_strides = match seeks_strides {
+            true => likely_strides(&item, &cfg, &self.shapes_along(axes[0], &item, &cfg)),
+            false => Vec::new(),
+        };
         let limits = plan::Limits::of(
             &item,
             axes,
@@ -307,22 +339,44 @@ impl KernelCompiler<'_> {
                 .is_some_and(|(full, _)| full.param(region.position(Input::Streaming)).is_used());
             (region, runner)
         };
-        let regions = regions.into_iter().map(widen).collect();
+        let regions: Vec<_> = regions.into_iter().map(widen).collect();
+        let has_long_runs = regions.iter().any(|(region, _)| serial_loops::has_long_runs(region.function));
+        // One lane is slower than plain code, and so are two that gather.
+        let shortest_row = match () {
+            () if order != Order::Rows || has_long_runs || self.settings.gang_width.is_some() => 1,
+            () if remarks.is_empty() => 2,
+            () => 3,
+        };
         Ok(Built {
-            body: Body { regions, kept, axes, streams, counters, needs_disjoint_buffers, order },
+            body: Body {
+                regions,
+                kept,
+                axes,
+                streams,
+                counters,
+                needs_disjoint_buffers,
+                order,
+                strides,
+                shortest_row,
+            },
             scratch,
             ignores_groups,
             remarks,
+            likely_strides,
         })
     }
 
     fn gains_from_disjoint_buffers(&self, item: &Item, signature: &Signature) -> bool {
         let cfg = Cfg::of(item.function);
-        !cfg.loops.is_empty() && {
-            let axis = plan::choose_axes(item, &cfg, self.target.isa, signature)[0];
-            let among = Among::Gang { axis, width: plan::register_lanes(self.target.isa), checks: true };
-            buffers::has_stores_that_could_wait(&cfg, &Shapes::of(item, &cfg, among, &Default::default()))
-        }
+        let axis = plan::choose_axes(item, &cfg, self.target.isa, signature)[0];
+        let shapes = self.shapes_along(axis, item, &cfg);
+        buffers::has_stores_that_could_wait(&cfg, &shapes)
+            || buffers::has_stores_that_could_join(&cfg, &shapes)
+    }
+
+    fn shapes_along(&self, axis: usize, item: &Item, cfg: &Cfg) -> Shapes {
+        let among = Among::Gang { axis, width: plan::register_lanes(self.target.isa), checks: true };
+        Shapes::of(item, cfg, among, &Default::default())
     }
 
     /// Moves all memory of the item's own into scratch, and cuts it at barriers.

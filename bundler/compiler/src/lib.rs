@@ -154,6 +154,7 @@ fn lower(
         }
         if !target.has_external_back_end() {
             passes::long_blocks::cut_long_blocks(function);
+            passes::odd_vectors::confine_odd_vectors(function);
             function.0.set_section(&format!(".text.{}", function.name()));
         }
     }

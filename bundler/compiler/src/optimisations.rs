@@ -53,6 +53,8 @@ optimisations! {
     StreamingStores = "streaming-stores",
     /// Unmasked copies of loops and guards, for while a gang stays together.
     Together = "together",
+    /// A version for when the arguments that are strides are 1.
+    UsualStrides = "usual-strides",
     /// Masks as wide as their data.
     WideMasks = "wide-masks",
 }

@@ -146,6 +146,38 @@ fn memory_traps() -> Vec<Trap> {
     ]
 }
 
+/// Code that gets a version or a layout of its own.
+fn idiom_traps() -> Vec<Trap> {
+    let strided = |from: i64, to: i64| {
+        trap(
+            "strided",
+            &["out int[3 * n]", "in int[3 * n] = i", &format!("int = {from}"), &format!("int = {to}")],
+        )
+        .with(|case| case.name = format!("strided-{from}-{to}"))
+        .writes(Int, 3 * N, |i| if i % to == 0 && i / to < N { i / to * from + 1 } else { 0 })
+    };
+    let triple = |i: i64| (0..=i / 3 % 4).map(|j| 3 * (i / 3 + j).min(100) + i % 3).sum();
+    vec![
+        strided(1, 1),
+        strided(1, 3),
+        strided(2, 1),
+        trap("packed_channels", &["out int[3 * n]", "in int[3 * n] = i"])
+            .writes(Int, 3 * N, |i| i + 2 - 2 * (i % 3)),
+        trap("carried_triples", &["out int[3 * n]", "in int[303] = i"])
+            .writes(Int, 3 * N, |i| if i / 3 % 5 == 0 { 0 } else { triple(i) }),
+        trap("gapped_fields", &["out int[4 * n] = 7"])
+            .writes(Int, 4 * N, |i| if i / 4 % 3 == 0 { 7 } else { [7, i / 4, -(i / 4), 7][i as usize % 4] }),
+        trap("short_id", &["out int[n]", "in int[65536] = i", "int = 32699"])
+            .writes(Int, N, |x| (x + 32699 + 32768) % 65536),
+        trap("long_chunks", &["out int[5]", "out int[1500]", "in int[1500] = i", "int = 300", "int = 1333"])
+            .range(5, 5)
+            .writes(Int, 5, |x| (300 * x..300 * (x + 1)).sum::<i64>() + 1332)
+            .writes(Int, 1500, |i| if i < 1333 && i % 2 == 1 { 2 * i } else { 0 }),
+        trap("swapped_rows", &["out int[n]", "int = 8"])
+            .writes(Int, N, |x| ((2 * x + 2 + x % 4) << (x % 4)) / 2),
+    ]
+}
+
 fn environment_traps() -> Vec<Trap> {
     let float_mode = || {
         let right = (0..N).flat_map(|x| [x as f64 * 2f64.powi(-140), (x as f32 / 3.0).into()]);
@@ -188,7 +220,9 @@ fn check(devices: &[Device], widths: &[Option<u32>], folder: &str) {
     let baker = baker.with([format!("--cache-dir={}", clbake_e2e::shared_cache().display())]);
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(folder);
     let (out, outcomes) = (folder.join("out"), Outcomes::in_folder(&folder.join("outcomes")).unwrap());
-    let traps = [environment_traps, control_flow_traps, memory_traps].into_iter().flat_map(|traps| traps());
+    let traps = [environment_traps, control_flow_traps, memory_traps, idiom_traps]
+        .into_iter()
+        .flat_map(|traps| traps());
     let traps = traps.filter(|trap| can_run(devices[0], &trap.case.kernel));
     let (cases, expected): (Vec<_>, Vec<_>) = traps.map(|trap| (trap.case, trap.expected)).unzip();
 

@@ -239,3 +239,71 @@ __kernel void loose_c(__global int *out, __global const int *in)
     ((ushort *)words)[in[x] & 6] = 7;
     out[x] = either(in[x] & 1, unset, -1) + words[0] + 2 * words[1] + 3 * words[2] + 4 * words[3];
 }
+
+__kernel void strided(__global int *out, __global const int *in, int in_step, int out_step)
+{
+    int x = get_global_id(0);
+    out[x * out_step] = in[x * in_step] + 1;
+}
+
+__kernel void packed_channels(__global int *out, __global const int *in)
+{
+    int i = 3 * get_global_id(0);
+    out[i] = in[i + 2];
+    out[i + 1] = in[i + 1];
+    out[i + 2] = in[i];
+}
+
+__kernel void carried_triples(__global int *out, __global const int *in)
+{
+    int x = get_global_id(0);
+    int3 sum = 0;
+    for (int j = 0; j <= x % 4; j++)
+        sum += vload3(min(x + j, 100), in);
+    if (x % 5)
+        vstore3(sum, x, out);
+}
+
+__kernel void gapped_fields(__global int4 *out)
+{
+    int x = get_global_id(0);
+    if (x % 3)
+        out[x].y = x, out[x].z = -x;
+}
+
+__kernel void short_id(__global int *out, __global const int *in, int bias)
+{
+    short x = get_global_id(0) + bias;
+    out[get_global_id(0)] = in[x + 32768];
+}
+
+__kernel void long_chunks(__global int *out, __global int *doubled, __global const int *in, int each, int all)
+{
+    int x = get_global_id(0), sum = 0, most = 0;
+    for (int i = x * each; i < (get_global_id(0) + 1) * each; i++)
+        sum += in[i];
+    for (int i = 0; i < all; i++)
+        most = max(most, in[i]);
+    for (int k = 0; k < each; k++) {
+        int i = x * each + k;
+        if (i >= all)
+            break;
+        if (in[i] & 1)
+            doubled[i] = 2 * in[i];
+    }
+    out[x] = sum + most;
+}
+
+__kernel void swapped_rows(__global int *out, int n)
+{
+    int x = get_global_id(0), even[9], odd[9], *from = even, *to = odd;
+    for (int *p = from; p <= from + n; p++)
+        *p = x + (p - from);
+    for (int round = 0; round < x % 4; round++) {
+        for (int k = 0; k < n - round; k++)
+            to[k] = from[k] + from[k + 1];
+        int *last = from;
+        from = to, to = last;
+    }
+    out[x] = from[1];
+}

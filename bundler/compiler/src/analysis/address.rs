@@ -98,6 +98,10 @@ impl Linear {
         }
     }
 
+    pub fn terms(&self) -> &[(Value, i32)] {
+        &self.terms
+    }
+
     pub fn differs_by_a_constant_from(&self, other: &Self) -> bool {
         self.base == other.base
             && self.terms.len() == other.terms.len()

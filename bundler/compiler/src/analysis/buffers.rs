@@ -1,6 +1,6 @@
 //! What a kernel does with its buffers.
 
-use super::address;
+use super::address::{self, Linear};
 use super::cfg::Cfg;
 use super::guesses::closure;
 use super::rules::is_pure;
@@ -102,6 +102,38 @@ pub fn has_stores_that_could_wait(cfg: &Cfg, shapes: &Shapes) -> bool {
             .filter_map(Value::address)
             .any(|pointer| pointer.ty().address_space() == space::GLOBAL && could_wait(pointer))
     })
+}
+
+/// Whether a small kernel stores the fields of a record one by one, with another buffer's accesses between.
+/// A larger one would lose more than it gains, if it is launched in place.
+pub fn has_stores_that_could_join(cfg: &Cfg, shapes: &Shapes) -> bool {
+    const MAX_INSTRUCTIONS_FOR_EACH: usize = 40;
+    let layout = cfg.blocks[0].function().layout();
+    let is_field = |access: Value, pointer: Value| {
+        let bytes = layout.size(access.accessed_type()) as i64;
+        access.is(Op::LLVMStore)
+            && pointer.ty().address_space() == space::GLOBAL
+            && !access.accessed_type().is_vector()
+            && shapes.of_value(pointer).is_some_and(|shape| (bytes + 1..=8 * bytes).contains(&shape.stride))
+    };
+    let mut parted = 0;
+    for block in &cfg.blocks {
+        let (mut last, mut is_parted): (Option<Linear>, _) = (None, false);
+        for access in block.instructions().into_iter().filter(|access| access.is_plain_access()) {
+            let pointer = access.address().expect("a load or store");
+            let place = Linear::of(pointer, layout);
+            if is_field(access, pointer) {
+                parted += usize::from(
+                    is_parted && last.is_some_and(|last| last.differs_by_a_constant_from(&place)),
+                );
+                (last, is_parted) = (Some(place), false);
+            } else {
+                is_parted |=
+                    may_be_global(pointer) && last.as_ref().is_some_and(|last| last.base != place.base);
+            }
+        }
+    }
+    parted > 0 && cfg.instructions().count() <= (parted + 1) * MAX_INSTRUCTIONS_FOR_EACH
 }
 
 /// Holds for launches with [`clbake_format::abi::launch::DISJOINT_BUFFERS`].

@@ -10,3 +10,4 @@ pub mod rules;
 pub mod shapes;
 pub mod slope;
 pub mod spin;
+pub mod strides;

@@ -17,6 +17,9 @@ pub struct Affine {
 /// How a value differs between the work-items of a gang. `None` is in any way.
 pub type Shape = Option<Affine>;
 
+/// How the names start of the loops that are moved into functions, and only read.
+pub const LONG_SUM: &str = "clbake.serial_loop.long.sum";
+
 pub const UNIFORM: Shape = Some(Affine::exact(0));
 
 impl Affine {
@@ -58,6 +61,8 @@ pub enum Check {
     OneQuotient,
     /// A right shift drops all bits that differ.
     ShiftsOut,
+    /// A right shift drops no bit that differs, as when an id has been through a `short`.
+    ShiftsEvenly,
     /// The gang lies in one aligned block, and the other operand's bits that address within such
     /// a block are all `ones`, or all zero.
     BlockBits { moving: usize, ones: bool },
@@ -123,6 +128,7 @@ pub fn is_repeatable(instruction: Value) -> bool {
         Some(Op::LLVMAtomicRMW | Op::LLVMAtomicCmpXchg | Op::LLVMAlloca) => false,
         Some(Op::LLVMCall) => {
             instruction.intrinsic().is_some()
+                || instruction.callee().is_some_and(|callee| callee.name().starts_with(LONG_SUM))
                 || instruction
                     .primitive()
                     .is_some_and(|name| name == "byte_dot" || name.starts_with("apart_"))
@@ -184,6 +190,13 @@ fn checked_stride(instruction: Value, strides: &[i64], width: u32) -> Option<(i6
         Op::LLVMUDiv | Op::LLVMSDiv | Op::LLVMURem | Op::LLVMSRem if moving == 0 => {
             let kept = if matches!(op, Op::LLVMURem | Op::LLVMSRem) { stride } else { 0 };
             spans_gang(other.as_int().unwrap_or(i64::MAX)).then_some((kept, Check::OneQuotient))
+        }
+        Op::LLVMLShr | Op::LLVMAShr
+            if moving == 0
+                && let Some(shift @ 1..=16) = other.as_int()
+                && stride % (1 << shift) == 0 =>
+        {
+            Some((stride >> shift, Check::ShiftsEvenly))
         }
         Op::LLVMLShr | Op::LLVMAShr if moving == 0 => {
             spans_gang(other.as_int().map_or(i64::MAX, |shift| 1 << shift.clamp(0, 62)))

@@ -14,6 +14,7 @@ pub mod masks;
 pub mod memory_copies;
 pub mod merge_accesses;
 pub mod narrow;
+pub mod odd_vectors;
 pub mod printf;
 pub mod private_arrays;
 pub mod rows;
@@ -27,6 +28,7 @@ mod structs;
 pub mod together;
 pub mod variables;
 pub mod vectors;
+mod wide_counters;
 
 use crate::llvm::{Builder, Function, Machine, Op};
 
@@ -48,6 +50,7 @@ pub fn canonicalise(function: Function, machine: &Machine) {
         }
     }
     machine.run(function, "mergereturn,fix-irreducible,loop-simplify");
+    wide_counters::fold_wide_counters(function);
     machine
         .run(function, if structs::split_structs(function) { "adce,loop-simplify,lcssa" } else { "lcssa" });
 }

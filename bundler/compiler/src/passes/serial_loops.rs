@@ -9,12 +9,16 @@ use super::spaces::is_space_query;
 use super::streams::walking_loads;
 use crate::analysis::address::Linear;
 use crate::analysis::cfg::Cfg;
+use crate::analysis::guesses::closure;
 use crate::analysis::lockstep::Lockstep;
-use crate::analysis::rules::is_pure;
+use crate::analysis::rules::{LONG_SUM, is_pure};
 use crate::analysis::shapes::Shapes;
 use crate::analysis::slope::{slope_in_loop, step_of};
 use crate::idioms::{copy_blocks, inlined_sibling};
 use crate::llvm::{Builder, Function, Op, Type, Value};
+
+/// The name of [`LONG_SUM`] starts with it too.
+const LONG_RUN: &str = "clbake.serial_loop.long";
 
 /// Work-items that each walk a list of their own, as in sparse matrices and graphs, make a gang
 /// gather everything and wait for the longest list. With little to compute, that is the slower way.
@@ -60,32 +64,57 @@ pub fn outline_long_runs(cfg: &Cfg, shapes: &Shapes) -> Vec<Function> {
     let chosen: Vec<_> =
         cfg.innermost_loops().filter_map(|range| Some((range, is_long_run(cfg, shapes, range)?))).collect();
     let outline = |(range, is_long): (&RangeInclusive<usize>, Value)| {
-        let exit = cfg.successors[*range.end()].iter().copied().find(|next| !range.contains(next));
-        outline(cfg, range, exit.expect("the latch leaves the loop"), Some(is_long))
+        let function = outline(cfg, range, only_exit(cfg, range).expect("a long run has one"), Some(is_long));
+        let stores = function.instructions().into_iter().any(|store| store.is(Op::LLVMStore));
+        function.0.set_name(if stores { LONG_RUN } else { LONG_SUM });
+        function
     };
     chosen.into_iter().map(outline).collect()
+}
+
+pub fn has_long_runs(function: Function) -> bool {
+    let mut callees = function.instructions().into_iter().filter_map(Value::callee);
+    callees.any(|callee| callee.name().starts_with(LONG_RUN))
+}
+
+/// Whether `phi` only gathers up integers, in a way whose order makes no difference.
+fn is_reduction(phi: Value, cfg: &Cfg, range: &RangeInclusive<usize>) -> bool {
+    let users = |value: Value| {
+        value.users().into_iter().filter(|&user| cfg.is_inside(user, range)).collect::<Vec<_>>()
+    };
+    let folds = |next: Value| {
+        matches!(next.op(), Some(Op::LLVMAdd | Op::LLVMAnd | Op::LLVMOr | Op::LLVMXor))
+            || matches!(next.intrinsic().as_deref(), Some("smin" | "smax" | "umin" | "umax"))
+    };
+    phi.ty().is_int() && matches!(users(phi)[..], [next] if folds(next) && users(next) == [phi])
 }
 
 /// Builds the test of whether the loop has many turns, if its turns look independent and contiguous.
 fn is_long_run(cfg: &Cfg, shapes: &Shapes, range: &RangeInclusive<usize>) -> Option<Value> {
     const MIN_TURNS: i64 = 48;
-    let (block, before) = (cfg.blocks[*range.start()], cfg.blocks[cfg.predecessors()[*range.start()][0]]);
-    let test = block
-        .terminator()
-        .condition()
-        .filter(|test| range.start() == range.end() && test.is(Op::LLVMICmp))?;
-    let step = |phi: Value| phi.operands().into_iter().find_map(|next| step_of(phi, next)?.0.as_int());
-    let counts = |&phi: &Value| {
-        step(phi) == Some(1)
-            && phi.ty().is_int()
-            && (test.operand(0) == phi || phi.operands().contains(&test.operand(0)))
+    /// Adding up a vector's lanes takes a while, and a gang is not bad at sums.
+    const MIN_TURNS_OF_A_SUM: i64 = 256;
+    let (header, before) = (cfg.blocks[*range.start()], cfg.blocks[cfg.predecessors()[*range.start()][0]]);
+    let test = cfg.blocks[*range.end()].terminator().condition().filter(|test| test.is(Op::LLVMICmp))?;
+    // Any other way out must be as countable, as is `if (i >= n) break`.
+    let is_countable = |block: usize| {
+        let parts = closure(cfg.blocks[block].terminator().condition(), |part| cfg.is_inside(part, range));
+        cfg.successors[block].iter().all(|next| range.contains(next))
+            || parts.iter().all(|part| part.address().is_none())
     };
-    let counter = block.phis().into_iter().find(counts).filter(|_| !cfg.is_inside(test.operand(1), range))?;
-    let accesses: Vec<Value> = block
-        .instructions()
-        .into_iter()
-        .filter(|value| !is_pure(*value) && !value.is(Op::LLVMPHI) && !value.is_terminator())
-        .collect();
+    only_exit(cfg, range).filter(|_| range.clone().all(is_countable))?;
+    let step = |phi: Value| phi.operands().into_iter().find_map(|next| step_of(phi, next)?.0.as_int());
+    let side = (0..2).find(|&side| !cfg.is_inside(test.operand(1 - side), range))?;
+    let (tested, end) = (test.operand(side), test.operand(1 - side));
+    let tested =
+        if matches!(tested.op(), Some(Op::LLVMSExt | Op::LLVMZExt)) { tested.operand(0) } else { tested };
+    let counts = |&phi: &Value| {
+        step(phi) == Some(1) && phi.ty().is_int() && (tested == phi || phi.operands().contains(&tested))
+    };
+    let counter = header.phis().into_iter().find(counts)?;
+    let code = range.clone().flat_map(|block| cfg.blocks[block].instructions());
+    let accesses: Vec<Value> =
+        code.filter(|value| !is_pure(*value) && !value.is(Op::LLVMPHI) && !value.is_terminator()).collect();
     let builder = Builder::before(before.terminator());
     let runs_along = |access: &Value| {
         access.address().filter(|_| access.is_plain_access()).is_some_and(|address| {
@@ -106,17 +135,20 @@ fn is_long_run(cfg: &Cfg, shapes: &Shapes, range: &RangeInclusive<usize>) -> Opt
         read.into_iter()
             .any(|read| read.differs_by_a_constant_from(&written) && read.constant < written.constant)
     });
-    let is_independent = block.phis().into_iter().all(|phi| step(phi).is_some()) && !reads_its_own_output;
-    (is_independent
-        && accesses.iter().any(|store| store.is(Op::LLVMStore))
-        && accesses.iter().all(runs_along))
-    .then(|| {
-        let start = counter
-            .operands()
-            .into_iter()
-            .find(|&start| !cfg.is_inside(start, range))
-            .expect("a counter starts outside its loop");
-        builder.freeze(builder.slt(start.ty().constant(MIN_TURNS - 1), builder.sub(test.operand(1), start)))
+    let sums: Vec<_> = header.phis().into_iter().filter(|&phi| step(phi).is_none()).collect();
+    let is_independent = sums.iter().all(|&phi| is_reduction(phi, cfg, range)) && !reads_its_own_output;
+    let stores = accesses.iter().any(|store| store.is(Op::LLVMStore));
+    // A gang is at its best where each work-item has a sum of its own over the same data.
+    let has_own_data = accesses.iter().filter_map(|access| access.address()).any(|at| !shapes.is_uniform(at));
+    let is_worth_it = stores
+        || !sums.is_empty()
+            && !accesses.is_empty()
+            && (has_own_data || sums.iter().all(|&sum| shapes.is_uniform(sum)));
+    (is_independent && is_worth_it && accesses.iter().all(runs_along)).then(|| {
+        let start = counter.operands().into_iter().find(|&start| !cfg.is_inside(start, range));
+        let start = start.expect("a counter starts outside its loop");
+        let fewest = start.ty().constant(if stores { MIN_TURNS } else { MIN_TURNS_OF_A_SUM } - 1);
+        builder.freeze(builder.slt(fewest, builder.sub(builder.resize(end, start.ty()), start)))
     })
 }
 
@@ -127,14 +159,18 @@ pub fn outline_all(cfg: &Cfg, loops: &[&RangeInclusive<usize>]) -> bool {
     let is_special = |call: Value| Lockstep::of(call).is_some() || is_barrier(call) || is_space_query(call);
     let must_stay = |block: usize| cfg.blocks[block].instructions().into_iter().any(is_special);
     for &range in loops.iter().filter(|&&range| !range.clone().any(must_stay)) {
-        let mut exits =
-            range.clone().flat_map(|block| &cfg.successors[block]).filter(|next| !range.contains(next));
-        if let Some(&exit) = exits.next().filter(|&first| exits.all(|other| other == first)) {
+        if let Some(exit) = only_exit(cfg, range) {
             outline(cfg, range, exit, None);
             changed = true;
         }
     }
     changed
+}
+
+fn only_exit(cfg: &Cfg, range: &RangeInclusive<usize>) -> Option<usize> {
+    let mut exits =
+        range.clone().flat_map(|block| &cfg.successors[block]).filter(|next| !range.contains(next));
+    exits.next().copied().filter(|first| exits.all(|other| other == first))
 }
 
 /// With `only_if`, the loop stays in place for when that is false.

@@ -112,6 +112,7 @@ impl Widener<'_> {
                 let agree = builder.eq(shifted(self.base(operand(0))), shifted(self.last(operand(0))));
                 builder.and(agree, self.does_not_wrap(operand(0), op == Op::LLVMAShr))
             }
+            Check::ShiftsEvenly => self.does_not_wrap(operand(0), instruction.is(Op::LLVMAShr)),
             Check::BlockBits { moving, ones } => {
                 let (span, ty) = (self.span(operand(moving)), instruction.ty());
                 let low = block_size(self.stride(operand(moving)), self.width()) - 1;

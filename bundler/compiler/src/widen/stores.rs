@@ -1,7 +1,7 @@
 //! Stores: contiguous, to one place, or scattered.
 
 use super::Widener;
-use super::places::Access;
+use super::places::{Access, Row};
 use crate::analysis::address;
 use crate::item::Input;
 use crate::llvm::{Builder, Type, Value};
@@ -21,7 +21,15 @@ impl Widener<'_> {
             self.builder.copy(store, &[self.last_active(self.vector(value)), self.base(pointer)]);
             return;
         }
-        let Some(row) = self.row(pointer).filter(|row| row.stride.abs() == access.bytes) else {
+        let (row, element) = (self.row(pointer), access.bytes / i64::from(access.ty.lanes()));
+        let has_short_gaps =
+            |row: &Row| row.stride % element == 0 && (access.bytes + 1..=4 * element).contains(&row.stride);
+        if let Some(row) =
+            row.filter(|row| access.has_masked_form && self.isa.mask_registers && has_short_gaps(row))
+        {
+            return self.store_with_gaps(store, access, row);
+        }
+        let Some(row) = row.filter(|row| row.stride.abs() == access.bytes) else {
             self.remark(
                 store,
                 match self.shapes.of_value(pointer) {
@@ -102,6 +110,35 @@ impl Widener<'_> {
                 None
             },
         );
+    }
+
+    /// Some fields of each lane's small record, as one store under a mask.
+    fn store_with_gaps(&self, store: Value, access: Access, row: Row) {
+        let count = access.ty.lanes();
+        let pitch = (row.stride * i64::from(count) / access.bytes) as u32;
+        let scattered = self.scattered(store, false);
+        let [base, indices, idle] = scattered.parts();
+        let args =
+            [self.vector(store.operand(0)), row.first, row.valid, self.mask_or_all(), base, indices, idle];
+        self.builder.enclosed(Type::void(), args, |builder, [vector, first, valid, mask, parts @ ..]| {
+            let places = || {
+                (0..access.width * pitch)
+                    .map(|index| (index % pitch < count).then_some((index / pitch, index % pitch)))
+            };
+            let masked = || {
+                let fields = places().map(|place| place.map(|(lane, field)| lane * count + field));
+                let spread = builder.shuffle(vector, vector.ty().poison(), fields);
+                let lanes = places().map(|place| Some(place.map_or(access.width, |(lane, _)| lane)));
+                let args = [spread, first, builder.shuffle(mask, mask.ty().zero(), lanes)];
+                builder
+                    .intrinsic("masked.store", &[spread.ty(), first.ty()], &args)
+                    .set_argument_align(1, access.align);
+            };
+            let failed =
+                || store_active(builder, access, vector, mask, scattered.with_parts(parts).lookup(builder));
+            builder.fork(valid, masked, failed).inspect(|branch| branch.set_likely());
+            None
+        });
     }
 
     /// Where lanes write one place, the last wins, as it would one at a time.

@@ -7,6 +7,7 @@ use std::mem::offset_of;
 use clbake_format::abi::{Context, Geometry, STATUS_OK, SUB_GROUP_SIZE, launch};
 
 use self::sweep::Sweep;
+use crate::analysis::strides::Strides;
 use crate::item::{Input, Item, NARROW_ID_LIMIT, by_value_align, image_descriptor_bytes};
 use crate::llvm::{Builder, Function, Place, Type, Value};
 use crate::passes::counters::Counters;
@@ -41,6 +42,10 @@ pub struct Body {
     pub counters: Option<Counters>,
     pub needs_disjoint_buffers: bool,
     pub order: Order,
+    /// What it takes some arguments to be.
+    pub strides: Strides,
+    /// Launches with shorter rows are better off with the next version.
+    pub shortest_row: u32,
 }
 
 /// How gangs go through a work-group.
@@ -95,7 +100,15 @@ pub fn wrap(
         variables
     });
     if let Some(fallback) = fallback {
-        let is_usual = launch.suits(&builder, body);
+        let is_as_taken = |&index: &usize| {
+            let (ty, offset) = (kernel.param_types()[index], signature.args[index].offset);
+            builder.eq(
+                builder.load(ty, builder.offset_by(args, offset.into())).set_align(1),
+                ty.constant(body.strides.value),
+            )
+        };
+        let is_usual =
+            builder.all_of(body.strides.args.iter().map(is_as_taken).chain([launch.suits(&builder, body)]));
         let [unusual, usual] = ["unusual", "usual"].map(|name| builder.new_block(name));
         builder.branch(is_usual, usual, unusual).set_likely();
         builder.go_to(unusual);
@@ -172,8 +185,13 @@ impl Launch {
             builder.or(has_one_row, builder.is_zero(spare))
         };
         let conditions = (0..3).map(fits).chain([builder.not(self.has(builder, launch::UNBOUNDED))]);
+        let has_long_rows = || {
+            let row = builder.min_unsigned(self.local_size[body.axes[0]], self.size[body.axes[0]]);
+            builder.ule(row.ty().constant(body.shortest_row.into()), row)
+        };
         builder.all_of(
             conditions
+                .chain((body.shortest_row > 1).then(has_long_rows))
                 .chain(body.needs_disjoint_buffers.then(|| self.has(builder, launch::DISJOINT_BUFFERS)))
                 .chain((body.order == Order::SubGroupsInRows).then(has_whole_sub_groups)),
         )
