@@ -49,6 +49,8 @@ optimisations! {
     ShadowCounters = "shadow-counters",
     /// A row ends where its remaining work-items have nothing to do.
     SpentRows = "spent-rows",
+    /// The last few work-items in a loop that gathers, one at a time.
+    Stragglers = "stragglers",
     /// Outputs past the caches.
     StreamingStores = "streaming-stores",
     /// Unmasked copies of loops and guards, for while a gang stays together.

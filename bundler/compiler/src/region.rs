@@ -9,7 +9,8 @@ use crate::analysis::shapes::{Among, Shapes};
 use crate::item::{Input, Item};
 use crate::llvm::{Machine, Place};
 use crate::passes::{
-    canonicalise, late_loads, merge_accesses, narrow, rows, serial_loops, spent, streams, together,
+    canonicalise, late_loads, merge_accesses, narrow, rows, serial_loops, spent, stragglers, streams,
+    together,
 };
 use crate::plan::{self, Axes, Limits, Tile};
 use crate::widen::{self, Version};
@@ -87,6 +88,11 @@ impl RegionCompiler<'_> {
             remarks.insert(Remark { place: None, text });
             return None;
         }
+        if tile.rows == 1 && !self.limits.is_lockstep {
+            // A loop, and then those in it.
+            (0..2).for_each(|_| rewrite(Optimisation::Stragglers, "adce", &stragglers::release_stragglers));
+        }
+        let cfg = Cfg::of(region.function);
         let lanes = match self.limits.is_lockstep {
             true => tile.width,
             false => register_lanes.min(tile.width).min(self.limits.narrow_width),

@@ -157,7 +157,21 @@ fn idiom_traps() -> Vec<Trap> {
         .writes(Int, 3 * N, |i| if i % to == 0 && i / to < N { i / to * from + 1 } else { 0 })
     };
     let triple = |i: i64| (0..=i / 3 % 4).map(|j| 3 * (i / 3 + j).min(100) + i % 3).sum();
+    let halved = |shift: i64| {
+        trap("halved_indices", &["out int[n]", "in int[400] = i - 64", &format!("int = {shift}")])
+            .with(|case| case.name = format!("halved_indices{shift}"))
+            .writes(Int, N, |id| {
+                let x = id + shift;
+                x / 2 + 3 * ((x + 1) >> 1) + 5 * (x ^ 1) + 7 * (2 * (x & !3) - x % 4)
+            })
+    };
     vec![
+        halved(0),
+        halved(3),
+        halved(-16),
+        trap("stragglers", &["out int[n]", "in int[41] = i - 1"]).writes(Int, N, |x| {
+            (0..=if x % 7 == 0 { 40 } else { x % 3 }).flat_map(|at| at - at % 4 + 1..=at).sum()
+        }),
         strided(1, 1),
         strided(1, 3),
         strided(2, 1),

@@ -307,3 +307,24 @@ __kernel void swapped_rows(__global int *out, int n)
     }
     out[x] = from[1];
 }
+
+__kernel void halved_indices(__global int *out, __global const int *in, int shift)
+{
+    int x = get_global_id(0) + shift;
+    __global const int *middle = in + 64;
+    out[get_global_id(0)] = middle[x / 2] + 3 * middle[(x + 1) >> 1] + 5 * middle[x ^ 1] + 7 * middle[2 * (x & ~3) - x % 4];
+}
+
+// One work-item in seven walks far.
+__kernel void stragglers(__global int *out, __global const int *next)
+{
+    int x = get_global_id(0), stack[8], depth = 0, sum = 0;
+    for (stack[depth++] = x % 7 ? x % 3 : 40; depth;) {
+        int at = stack[--depth];
+        for (int link = at; link % 4; link = next[link])
+            sum += link;
+        if (at > 0)
+            stack[depth++] = next[at];
+    }
+    out[x] = sum;
+}

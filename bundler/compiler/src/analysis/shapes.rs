@@ -8,6 +8,7 @@ use super::lockstep::Lockstep;
 use super::rules::{self, Affine, Check, Shape, UNIFORM};
 use crate::item::{Input, Item};
 use crate::llvm::{Op, Value};
+use crate::passes::stragglers::asks_if_few;
 use crate::passes::together::is_together;
 
 /// The work-items that a shape speaks of.
@@ -106,7 +107,7 @@ impl Shapes {
             Among::Group => (1, false),
             Among::Gang { width, checks, .. } => (width, checks),
         };
-        if is_together(instruction) {
+        if is_together(instruction) || asks_if_few(instruction) {
             return UNIFORM;
         }
         if let (Among::Gang { .. }, Some(call)) = (among, Lockstep::of(instruction)) {

@@ -23,6 +23,7 @@ pub mod serial_loops;
 pub mod spaces;
 pub mod spent;
 pub mod stale_lines;
+pub mod stragglers;
 pub mod streams;
 mod structs;
 pub mod together;

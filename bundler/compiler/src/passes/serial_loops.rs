@@ -14,7 +14,7 @@ use crate::analysis::lockstep::Lockstep;
 use crate::analysis::rules::{LONG_SUM, is_pure};
 use crate::analysis::shapes::Shapes;
 use crate::analysis::slope::{slope_in_loop, step_of};
-use crate::idioms::{copy_blocks, inlined_sibling};
+use crate::idioms::{copy_blocks, inlined_sibling, open_before};
 use crate::llvm::{Builder, Function, Op, Type, Value};
 
 /// The name of [`LONG_SUM`] starts with it too.
@@ -64,7 +64,8 @@ pub fn outline_long_runs(cfg: &Cfg, shapes: &Shapes) -> Vec<Function> {
     let chosen: Vec<_> =
         cfg.innermost_loops().filter_map(|range| Some((range, is_long_run(cfg, shapes, range)?))).collect();
     let outline = |(range, is_long): (&RangeInclusive<usize>, Value)| {
-        let function = outline(cfg, range, only_exit(cfg, range).expect("a long run has one"), Some(is_long));
+        let function =
+            outline(cfg, range, only_exit(cfg, range).expect("a long run has one"), Start::If(is_long));
         let stores = function.instructions().into_iter().any(|store| store.is(Op::LLVMStore));
         function.0.set_name(if stores { LONG_RUN } else { LONG_SUM });
         function
@@ -160,21 +161,29 @@ pub fn outline_all(cfg: &Cfg, loops: &[&RangeInclusive<usize>]) -> bool {
     let must_stay = |block: usize| cfg.blocks[block].instructions().into_iter().any(is_special);
     for &range in loops.iter().filter(|&&range| !range.clone().any(must_stay)) {
         if let Some(exit) = only_exit(cfg, range) {
-            outline(cfg, range, exit, None);
+            outline(cfg, range, exit, Start::Always);
             changed = true;
         }
     }
     changed
 }
 
-fn only_exit(cfg: &Cfg, range: &RangeInclusive<usize>) -> Option<usize> {
+pub fn only_exit(cfg: &Cfg, range: &RangeInclusive<usize>) -> Option<usize> {
     let mut exits =
         range.clone().flat_map(|block| &cfg.successors[block]).filter(|next| !range.contains(next));
     exits.next().copied().filter(|first| exits.all(|other| other == first))
 }
 
-/// With `only_if`, the loop stays in place for when that is false.
-fn outline(cfg: &Cfg, range: &RangeInclusive<usize>, exit: usize, only_if: Option<Value>) -> Function {
+/// When the function takes over from the loop.
+#[derive(Clone, Copy)]
+pub enum Start {
+    Always,
+    If(Value),
+    /// Before any turn at which the test holds. That is built there, from the number of turns so far.
+    Midway(fn(&Builder, Value) -> Value),
+}
+
+pub fn outline(cfg: &Cfg, range: &RangeInclusive<usize>, exit: usize, start: Start) -> Function {
     let (blocks, exit) = (&cfg.blocks[range.clone()], cfg.blocks[exit]);
     let before = cfg.blocks[cfg.predecessors()[*range.start()][0]];
     let results = exit.phis();
@@ -194,9 +203,11 @@ fn outline(cfg: &Cfg, range: &RangeInclusive<usize>, exit: usize, only_if: Optio
             inputs.push(operand);
         }
     }
+    let carried = if matches!(start, Start::Midway(_)) { blocks[0].phis() } else { Vec::new() };
+    let args = [&inputs[..], &carried].concat();
     let types = |values: &[Value]| values.iter().map(|value| value.ty()).collect::<Vec<_>>();
     let function =
-        inlined_sibling(before.function(), "serial_loop", Type::structure(&types(&results)), &types(&inputs));
+        inlined_sibling(before.function(), "serial_loop", Type::structure(&types(&results)), &types(&args));
     let (entry, end) = (Builder::at_end(function.add_block("")), Builder::at_end(function.add_block("")));
     let mut map: FxHashMap<Value, Value> = inputs.iter().copied().zip(function.params()).collect();
     map.extend([(before, &entry), (exit, &end)].map(|(old, new)| (old.as_value(), new.block().as_value())));
@@ -204,6 +215,10 @@ fn outline(cfg: &Cfg, range: &RangeInclusive<usize>, exit: usize, only_if: Optio
     let copy_of =
         |block: crate::llvm::Block| map[&block.as_value()].as_block().expect("a block's copy is a block");
     entry.jump(copy_of(blocks[0]));
+    for (phi, &so_far) in carried.iter().map(|phi| map[phi]).zip(&function.params()[inputs.len()..]) {
+        let first = phi.incoming().iter().position(|&(_, from)| from == entry.block());
+        phi.set_operand(first.expect("a loop is entered"), so_far);
+    }
     let copy_phi = |old: &Value| {
         let phi = end.phi(old.ty());
         old.incoming().into_iter().for_each(|(value, from)| {
@@ -212,17 +227,34 @@ fn outline(cfg: &Cfg, range: &RangeInclusive<usize>, exit: usize, only_if: Optio
         phi
     };
     end.ret(Some(end.structure(&results.iter().map(copy_phi).collect::<Vec<_>>())));
-    before.terminator().erase();
-    let caller = Builder::at_end(before);
-    if let Some(condition) = only_if {
-        let alone = caller.new_block("alone");
-        caller.branch(condition, alone, blocks[0]);
-        caller.go_to(alone);
+    let caller = match start {
+        Start::Midway(_) => open_before(blocks[0].body_start()),
+        _ => {
+            before.terminator().erase();
+            Builder::at_end(before)
+        }
+    };
+    let alone = || caller.new_block("alone");
+    match start {
+        Start::Always => {}
+        Start::If(condition) => {
+            let alone = alone();
+            caller.branch(condition, alone, blocks[0]);
+            caller.go_to(alone);
+        }
+        Start::Midway(test) => {
+            let alone = alone();
+            let turns = caller.phi(Type::int(32));
+            turns.add_incoming(turns.ty().zero(), before);
+            turns.add_incoming(caller.add_constant(turns, 1), blocks[blocks.len() - 1]);
+            caller.branch(caller.not(test(&caller, turns)), blocks[0], alone).set_likely();
+            caller.go_to(alone);
+        }
     }
-    let call = caller.call(function, &inputs).with_place_of(blocks[blocks.len() - 1].terminator());
+    let call = caller.call(function, &args).with_place_of(blocks[blocks.len() - 1].terminator());
     for (index, phi) in (0..).zip(results) {
         let result = caller.field(call, index);
-        if only_if.is_some() {
+        if !matches!(start, Start::Always) {
             phi.add_incoming(result, caller.block())
         } else {
             phi.replace_and_erase(result)

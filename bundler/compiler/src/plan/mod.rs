@@ -185,6 +185,9 @@ pub fn choose_tile(
     if work.walks_rows || work.scatters_under_a_test && isa.scatter && limits.rows_have_seats {
         return Tile { width: limits.width.min(8), rows: 1 };
     }
+    if work.votes_under_a_test {
+        return Tile { width: lanes.min(limits.width), rows: 1 };
+    }
     let registers = if work.diverges { free.max(needed).min(2) } else { free.max(needed) };
     Tile { width: (registers * lanes).min(limits.width), rows: 1 }
 }

@@ -24,6 +24,8 @@ pub struct Work {
     pub walks_rows: bool,
     /// Whether it scatters where some lanes may be idle, which cost as much as the others.
     pub scatters_under_a_test: bool,
+    /// Whether a hot loop under a test has an atomic for each lane. It then runs for few lanes of a wide gang.
+    pub votes_under_a_test: bool,
     /// Whether most of the computing is on `floatN` values as wide as a register.
     pub has_whole_vectors: bool,
     pub widest_bits: u64,
@@ -105,6 +107,11 @@ impl Work {
             scatters_under_a_test: hot
                 .iter()
                 .any(|store| store.is(Op::LLVMStore) && is_spread(store) && cfg.position_of(*store) > 0),
+            votes_under_a_test: deepest > 0
+                && hot.iter().any(|&vote| vote.is(Op::LLVMAtomicRMW) && !shapes.is_uniform(vote.operand(0)))
+                && cfg.loops.iter().any(|range| {
+                    is_hot_block(*range.start()) && !shapes.frontiers.is_convergent(*range.start() - 1)
+                }),
             has_whole_vectors: {
                 let whole = hot.iter().filter(|&&value| is_whole_vector_work(value, register_bits)).count();
                 2 * whole > hot.iter().filter(|value| value.is_binary() || value.is(Op::LLVMCall)).count()

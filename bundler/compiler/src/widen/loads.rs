@@ -1,6 +1,7 @@
 //! Loads: contiguous, strided or gathered.
 
 use super::Widener;
+use super::patterns::Pattern;
 use super::places::{Access, Row};
 use crate::llvm::{Builder, Type, Value};
 
@@ -19,6 +20,9 @@ impl Widener<'_> {
                 && !has_gaps(row)
         };
         let Some(row) = self.row(pointer).filter(is_dense) else {
+            if let Some(loaded) = self.load_by_pattern(load, access) {
+                return Some(loaded);
+            }
             self.remark(
                 load,
                 match self.shapes.of_value(pointer) {
@@ -74,6 +78,33 @@ impl Widener<'_> {
         }))
     }
 
+    /// For a whole gang, as then all that lies between its lanes is in one object.
+    fn load_by_pattern(&self, load: Value, access: Access) -> Option<Value> {
+        let pointer =
+            Some(load.operand(0)).filter(|&at| self.mask.is_none() && self.shapes.of_value(at).is_none())?;
+        let Pattern { offsets, holds } = self.pattern(pointer)?;
+        let element = access.bytes / i64::from(access.ty.lanes());
+        let (lowest, highest) = (*offsets.iter().min()?, *offsets.iter().max()?);
+        let is_dense = highest - lowest <= MAX_WASTE / 2 * element * i64::from(access.width);
+        (is_dense && offsets.iter().all(|offset| offset % element == 0)).then_some(())?;
+        let (scattered, has_gather) = (self.scattered(load, false), self.has_gather(access));
+        let [base, indices, idle] = scattered.parts();
+        let (args, all) = ([holds, base, indices, idle], self.mask_or_all());
+        Some(self.builder.enclosed(access.wide_type(), args, |builder, [holds, parts @ ..]| {
+            let scattered = scattered.with_parts(parts);
+            let fast = || {
+                let start = builder.offset_by(scattered.first(builder), lowest);
+                let places = offsets.iter().map(|offset| ((offset - lowest) / element) as u32);
+                load_elements(builder, access, start, &places.collect::<Vec<_>>())
+            };
+            let slow = || match has_gather {
+                true => gather_instruction(builder, access, scattered.pointers(builder), all),
+                false => load_active(builder, access, all, scattered.lookup(builder)),
+            };
+            Some(builder.choose(holds, fast, slow))
+        }))
+    }
+
     pub(super) fn prefetch(&self, prefetch: Value) {
         const CACHE_LINE: usize = 64;
         let address = prefetch.operand(0);
@@ -111,25 +142,28 @@ fn load_active(builder: &Builder, access: Access, mask: Value, address_of: impl 
     builder.get(values)
 }
 
-/// Reads from the lowest lane to the highest and no further, in two parts if that is no power of two.
 fn covering_load(builder: &Builder, access: Access, first: Value, stride: i64) -> Value {
     if stride == 0 {
         return builder.repeat(builder.load(access.ty, first).set_align(access.align), access.width);
     }
+    let step = (stride.abs() * i64::from(access.ty.lanes()) / access.bytes) as u32;
+    let places = (0..access.width).map(|lane| step * if stride > 0 { lane } else { access.width - 1 - lane });
+    load_elements(builder, access, access.lowest(builder, first, stride), &places.collect::<Vec<_>>())
+}
+
+/// Reads from the lowest lane to the highest and no further, in two parts if that is no power of two.
+/// `places` count elements from `lowest`.
+fn load_elements(builder: &Builder, access: Access, lowest: Value, places: &[u32]) -> Value {
     let count = access.ty.lanes();
     let element = access.bytes / i64::from(count);
-    let step = (stride.abs() / element) as u32;
-    let length = (access.width - 1) * step + count;
+    let length = places.iter().copied().fold(0, u32::max) + count;
     let part = 1 << length.ilog2();
-    let lowest = access.lowest(builder, first, stride);
     let read = |skipped: u32| {
         builder
             .load(access.ty.scalar().vector(part), builder.offset_by(lowest, i64::from(skipped) * element))
             .set_align(access.align)
     };
-    let wanted = (0..access.width)
-        .map(|lane| if stride > 0 { lane } else { access.width - 1 - lane })
-        .flat_map(|lane| lane * step..lane * step + count);
+    let wanted = places.iter().flat_map(|&place| place..place + count);
     if length == part {
         return builder.pick(read(0), wanted);
     }

@@ -8,6 +8,7 @@ mod checks;
 mod control;
 mod division;
 mod loads;
+mod patterns;
 mod places;
 mod scattered;
 mod serial;
@@ -28,6 +29,7 @@ use crate::idioms::{in_whole_bytes, inlined_sibling, ramp};
 use crate::item::Item;
 use crate::llvm::{Block, Builder, Function, Op, Type, Value};
 use crate::passes::byte_dots::is_byte_dot;
+use crate::passes::stragglers::{FEW_IS_ONE_IN, asks_if_few};
 use crate::passes::together::is_together;
 use crate::{Isa, Remark};
 
@@ -234,6 +236,14 @@ impl Widener<'_> {
         }
         if is_together(instruction) {
             return self.define_affine(instruction, self.is_true_for_all(instruction.operand(0)));
+        }
+        if asks_if_few(instruction) {
+            let (builder, bits) = (&self.builder, self.builder.mask_bits(self.mask_or_all()));
+            let most = bits.ty().constant((self.width() / FEW_IS_ONE_IN).into());
+            return self.define_affine(
+                instruction,
+                builder.ule(builder.intrinsic("ctpop", &[bits.ty()], &[bits]), most),
+            );
         }
         if instruction.intrinsic().as_deref() == Some("prefetch") {
             return self.prefetch(instruction);

@@ -64,6 +64,12 @@ impl Scattered {
         builder.lanes(indices).into_iter().map(|index| self.address(builder, index)).collect()
     }
 
+    /// The address of lane 0.
+    pub fn first(self, builder: &Builder) -> Value {
+        let index = builder.lane(self.indices, 0);
+        if self.holds_pointers() { index } else { self.address(builder, index) }
+    }
+
     /// Tells the address of a lane whose number is known only at run time.
     pub fn lookup(self, builder: &Builder) -> impl Fn(Value) -> Value {
         let (slot, ty) = (builder.spill(self.indices), self.indices.ty().element());
