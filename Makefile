@@ -63,7 +63,7 @@ test-packaging: test-tools rust-src
 	scripts/test-packaging.sh
 
 # See docs/formats.md.
-SAMPLES = 1
+SAMPLES = $(error set SAMPLES to the new format version)
 samples: test-tools
 	cargo build --locked -p clbake
 	scripts/make-samples.sh $(TARGET_DIR)/debug/clbake $(SAMPLES)

@@ -59,7 +59,7 @@ impl InstallFiles {
         targets.extend(TARGETS.iter().filter(|_| named("all")));
         let cache = Cache::open(self.cache_dir.as_deref())?;
         for target in targets.into_iter().map(Triple::parse).collect::<Result<Vec<_>>>()? {
-            eprintln!("clbake: building the runtime for {}", target.as_str());
+            eprintln!("clbake: adding the runtime for {}", target.as_str());
             runtime::install(prefix, &target, &cache)?;
         }
         if named("all") || named("overlay") {

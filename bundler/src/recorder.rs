@@ -27,7 +27,7 @@ use clbake_format::recording::{self, PROGRAMS};
 use fs_err::os::unix::fs::symlink;
 
 use crate::bake::Job;
-use crate::builder::Platform;
+use crate::builder::{Platform, check_fit};
 use crate::cache::Cache;
 use crate::cli::exit_code;
 use crate::device::{Device, is_file_name};
@@ -56,7 +56,7 @@ pub fn record(platform: &Platform, out: &Path, command: &[OsString]) -> Result<E
     tempfile::tempfile_in(out.join(PROGRAMS))
         .with_context(|| format!("cannot write in {}", out.display()))?;
     write_session(session, platform, &host.cache, out)?;
-    let recording = Recording { folder: out };
+    let (recording, bake) = (Recording { folder: out }, bake_command(platform, &host.target, out)?);
     let before = recording.program_files()?.len();
 
     let (program, arguments) = command.split_first().context("no command is given")?;
@@ -75,7 +75,7 @@ pub fn record(platform: &Platform, out: &Path, command: &[OsString]) -> Result<E
         child.spawn().with_context(|| format!("cannot run `{}`", program.display()))?,
     )?;
 
-    eprintln!("{}", summary(session, platform, out, before, recording.program_files()?.len()));
+    eprintln!("{}", summary(session, &bake, out, before, recording.program_files()?.len()));
     Ok(exit_code(status))
 }
 
@@ -98,18 +98,26 @@ fn write_session(session: &Path, platform: &Platform, cache: &Cache, out: &Path)
     Ok(fs_err::write(session.join("platform.json"), serde_json::to_vec(&anywhere)?)?)
 }
 
-fn summary(session: &Path, platform: &Platform, out: &Path, before: usize, after: usize) -> String {
+/// The command that bakes the recording for the same platform.
+fn bake_command(platform: &Platform, host: &Triple, out: &Path) -> Result<String> {
+    let devices = platform.load(&Manifest::default(), host, &mut Vec::new())?;
+    let foreign = devices.iter().find(|device| check_fit(device, host).is_err());
+    let target = foreign.map(|device| Triple::parse(&device.description.triple)).transpose()?;
+    let mut words = vec!["clbake build".to_owned()];
+    words.extend(target.iter().map(|target| format!("--target {}", target.as_str())));
+    words.extend(platform.devices.iter().map(|name| format!("--device {}", Shell(name))));
+    words.extend(platform.report_as.map(|kind| format!("--report-as {}", kind.name())));
+    words.push(format!("--recording {}", Shell(out.display())));
+    words.extend(target.is_none().then(|| "--icd".to_owned()));
+    Ok(words.join(" ") + " -o out")
+}
+
+fn summary(session: &Path, bake: &str, out: &Path, before: usize, after: usize) -> String {
     let happened = |name| session.join(name).exists();
     if happened("work") || after > before {
         let (new, out) = (after.saturating_sub(before), out.display());
         let plural = if after == 1 { "" } else { "s" };
-        let devices = platform.devices.iter().map(|name| format!(" --device {}", Shell(name)));
-        let report_as = platform.report_as.map(|kind| format!(" --report-as {}", kind.name()));
-        format!(
-            "clbake: {out} holds {after} program{plural}, {new} new; `clbake build{} --recording {} --icd -o out` bakes them",
-            devices.chain(report_as).collect::<String>(),
-            Shell(&out)
-        )
+        format!("clbake: {out} holds {after} program{plural}, {new} new; `{bake}` bakes them")
     } else if happened("wrong-type") && !happened("found-device") {
         "warning: nothing was recorded: the command asked only for a type of device that the platform lacks\n  \
          help: if it wants a GPU, give `--report-as gpu` to both `clbake record` and `clbake build`"

@@ -65,8 +65,9 @@ static int load(clbake_device *device, const void *image, size_t bytes, uint64_t
     int file = memfd_create("kernels", MFD_CLOEXEC);
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     if (write(file, image, bytes) != (ssize_t)bytes || !(state->programs[slot].library = dlopen(path, RTLD_NOW))) {
+        const char *why = dlerror();
         close(file);
-        return fail(device, "a program's code cannot be loaded");
+        return fail(device, why ? why : "a program's code cannot be loaded");
     }
     state->programs[slot].file = file;
     *code = slot;

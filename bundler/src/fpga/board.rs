@@ -118,7 +118,11 @@ impl Board {
         set("load-time-limit-ms", self.load_time_limit_ms.to_string());
         let Some(path) = &self.bitstream else { return Ok(()) };
 
-        let mut bytes = fs_err::read(path)?;
+        let mut bytes = fs_err::read(path).map_err(|error| {
+            anyhow::anyhow!(
+                "{error}\n  help: `bitstream` in `[board]` names it; leave that out until you have one"
+            )
+        })?;
         ensure!(!bytes.is_empty(), "the bitstream {} is empty", path.display());
         if self.zynq_7000 {
             bytes = for_zynq_7000(&bytes).with_context(|| {

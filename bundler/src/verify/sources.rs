@@ -13,7 +13,7 @@ use crate::device::Device;
 use crate::driver::object::Drivers;
 use crate::includes::{self, Directive};
 use crate::manifest::Manifest;
-use crate::program::{Action, Program, Source};
+use crate::program::{Action, Origin, Program, Source};
 use crate::tables::{code_options, local_sizes_digest, meaning};
 use crate::target::Triple;
 use crate::translate::with_request;
@@ -244,6 +244,17 @@ impl Comparison<'_> {
         };
         if !entry.headers.is_empty() && !request.options.includes().is(entry.include_options) {
             differences.push(format!("{} was baked with `{}`", program.describe(), entry.include_options));
+        }
+        for (device, build) in self.bundle.devices.iter().zip(entry.builds.iter()) {
+            let may_fail = program.origin != Origin::Listed
+                || program.may_fail_on.iter().any(|name| name == device.name);
+            if build.failed && !may_fail {
+                differences.push(format!(
+                    "{} was baked with `may-fail-on` for {}",
+                    program.describe(),
+                    device.name
+                ));
+            }
         }
         let first = self.bundle.devices.get(0).zip(entry.builds.get(0));
         if let Some((device, build)) = first

@@ -169,4 +169,8 @@ fn a_program_may_be_for_some_devices_alone() {
         &app(&sandbox, &["build", "k.cl", "-DN=(double)2"]),
         &[MISS, "does not compile for this device"],
     );
+    let verify = || sandbox.clbake(&["verify", "out/libkernels.a", "--manifest", "clbake.toml"]);
+    verify().succeeds();
+    sandbox.write("clbake.toml", manifest);
+    verify().fails_saying(&["`may-fail-on` for single"]);
 }

@@ -211,6 +211,8 @@ fn other_users_cannot_read_the_recorded_commands_environment() {
 
 #[test]
 fn a_device_with_narrow_addresses_can_be_recorded() {
+    let for_board = record(&with_app(), &["--device", "cortex-m4f"], &["build", "k.cl", "-DN=2", "run"]);
+    assert_contains(&for_board.stderr, &["build --target thumbv7em-", "--recording 'recorded' -o out`"]);
     assert_eq!(
         record(&with_app(), &["--device", "overlay"], &["build", "k.cl", "-DN=2", "run"]).stdout,
         "6\n"
