@@ -99,7 +99,8 @@ static Inputs make_inputs(const Type *const *arguments) {
 // In ULP. Zeros, infinities and NaNs that the model gives exactly must be met exactly.
 static double error_of(const Case *c, Value got, Value wanted) {
     const Type *type = c->result;
-    if (wanted == UNDEFINED || (wanted == ANY_ZERO && got == 0) || (isnan(wanted) && isnan(got)))
+    if (wanted == UNDEFINED || (wanted == ANY_NUMBER && !isnan(got)) ||
+        (wanted == ANY_ZERO && got == 0) || (isnan(wanted) && isnan(got)))
         return 0;
     if (!type->digits)
         return got == from_bits(type, bits_of(type, wanted)) ? 0 : INFINITY;

@@ -19,6 +19,8 @@ struct Case {
 
 // A model returns this where the specification allows any result.
 #define UNDEFINED 0x1.badp+16000L
+// This where it allows all but a NaN.
+#define ANY_NUMBER 0x1.badp+16002L
 // And this where it allows a zero of either sign.
 #define ANY_ZERO 0x1.badp-16000L
 

@@ -106,13 +106,14 @@ MODEL(smoothstep_model, is_tame(x, y, z) ? smooth((z - x) / (y - x)) : UNDEFINED
 TESTS(TRUTH_MODEL)
 COMPARISONS(TRUTH_MODEL)
 
-// The half_ functions may flush denormal results, and their angles end at 2^16.
+// The half_ functions may flush denormal results, and past 2^16 an angle gives any number.
 static Value unless_denormal(Value x) { return x != 0 && fabsl(x) < 0x1.01p-126 ? UNDEFINED : x; }
 #define HALF_UNARY(X) X(exp) X(exp2) X(exp10) X(log) X(log2) X(log10) X(recip) X(rsqrt) X(sqrt)
 #define HALF_ANGLE(X) X(sin) X(cos) X(tan)
 #define HALF_BINARY(X) X(divide) X(powr)
 #define HALF_MODEL(name) MODEL(half_##name##_model, unless_denormal(name##_model(c, x, y, z)))
-#define HALF_ANGLE_MODEL(name) MODEL(half_##name##_model, fabsl(x) > 0x1p16 ? UNDEFINED : either_zero(name##l(x)))
+#define HALF_ANGLE_MODEL(name) \
+    MODEL(half_##name##_model, isfinite(x) && fabsl(x) > 0x1p16 ? ANY_NUMBER : either_zero(name##l(x)))
 HALF_UNARY(HALF_MODEL)
 HALF_BINARY(HALF_MODEL)
 HALF_ANGLE(HALF_ANGLE_MODEL)

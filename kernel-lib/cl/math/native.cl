@@ -26,17 +26,23 @@ BUILTIN S native_log(S x) { return native_log2(x) * M_LN2_F; }
 BUILTIN S native_log10(S x) { return native_log2(x) * (S)(M_LN2 / M_LN10); }
 BUILTIN S native_powr(S x, S y) { return native_exp2(y * native_log2(x)); }
 
-// Past MODERATE_ANGLE the rest is no longer small, and only the bound keeps the result a sine's size.
+// Past MODERATE_ANGLE the rest is no longer small. Only the bound keeps a sine within 1, and a tangent a number.
+HELPER Angle reduce_quickly(S x, int per_half_turn, bool offset) {
+    Angle angle = reduce_moderate(x, per_half_turn, offset);
+    S bound = (S)1.61 / per_half_turn;
+    return (Angle){angle.units, at_most(at_least(angle.rest, -bound), bound)};
+}
+
 HELPER S quick_sine(Angle angle) {
-    S r = at_most(at_least(angle.rest, (S)-1.61), (S)1.61), z = r * r;
+    S r = angle.rest, z = r * r;
     return alternate(madd(r * z, quick_sin_series(z), r), angle.units);
 }
 
-BUILTIN S native_sin(S x) { return quick_sine(reduce_moderate(x, 1, false)); }
-BUILTIN S native_cos(S x) { return quick_sine(reduce_moderate(x, 1, true)); }
+BUILTIN S native_sin(S x) { return quick_sine(reduce_quickly(x, 1, false)); }
+BUILTIN S native_cos(S x) { return quick_sine(reduce_quickly(x, 1, true)); }
 
 BUILTIN S native_tan(S x) {
-    Phase both = phase(reduce_moderate(x, 2, false));
+    Phase both = phase(reduce_quickly(x, 2, false));
     return both.sine / both.cosine;
 }
 #endif
